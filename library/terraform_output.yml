@@ -1,0 +1,67 @@
+# Generated from the option definitions by `make docs`. Do not edit.
+{
+  "DOCUMENTATION": {
+    "module": "terraform_output",
+    "short_description": "Read the outputs of a Terraform or OpenTofu project",
+    "description": [
+      "Returns a project's outputs from its state. It changes and creates nothing, and runs in check mode."
+    ],
+    "author": [
+      "The ansible-terraform maintainers"
+    ],
+    "options": {
+      "project_path": {
+        "description": "The folder of the root module. Required unless C(state_file) is given.",
+        "type": "path"
+      },
+      "state_file": {
+        "description": "A state file to read instead of the project's state, relative to the project if there is one.",
+        "type": "path"
+      },
+      "workspace": {
+        "description": "A workspace that exists. Unset, it is C(TF_WORKSPACE), or else C(default).",
+        "type": "str"
+      },
+      "binary_path": {
+        "description": "The engine, as for the C(terraform) module. It runs only for remote or encrypted state.",
+        "type": "path"
+      },
+      "name": {
+        "description": "Return just this output, as C(value).",
+        "type": "str"
+      },
+      "format": {
+        "description": "With C(raw), which needs C(name), a string, number or boolean is returned as text.",
+        "type": "str",
+        "default": "json",
+        "choices": [
+          "json",
+          "raw"
+        ]
+      },
+      "hide_sensitive_outputs": {
+        "description": "Leave the values of sensitive outputs out of the result.",
+        "type": "bool",
+        "default": false
+      }
+    }
+  },
+  "EXAMPLES": "- name: Read one output\n  ferric.terraform.terraform_output:\n    project_path: network\n    name: vpc_id\n  register: vpc\n",
+  "RETURN": {
+    "outputs": {
+      "description": "Each output's C(sensitive), C(type) and C(value), as C(output -json) prints them.",
+      "type": "dict",
+      "returned": "without name"
+    },
+    "value": {
+      "description": "The value of that output.",
+      "type": "raw",
+      "returned": "with name"
+    },
+    "steps": {
+      "description": "C(command), C(rc) and C(seconds) of each process that ran.",
+      "type": "list",
+      "returned": "always"
+    }
+  }
+}

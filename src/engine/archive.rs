@@ -1,0 +1,60 @@
+//! The plan file, a zip archive. It saves a process where its content is certain; actions never come from here.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use prost::Message;
+use zip::ZipArchive;
+
+use super::backend::Backend;
+use super::state::State;
+
+pub struct Archive(ZipArchive<File>);
+
+#[derive(Message)]
+struct PlanMember {
+    #[prost(message, tag = "13")]
+    backend: Option<BackendField>,
+}
+
+#[derive(Message)]
+struct BackendField {
+    #[prost(string, tag = "1")]
+    kind: String,
+    #[prost(message, tag = "2")]
+    settings: Option<DynamicValue>,
+    #[prost(string, tag = "3")]
+    workspace: String,
+}
+
+#[derive(Message)]
+struct DynamicValue {
+    #[prost(bytes, tag = "1")]
+    msgpack: Vec<u8>,
+}
+
+impl Archive {
+    /// `None` for an encrypted plan, or one that only points to a remote run.
+    pub fn open(plan: &Path) -> Option<Self> {
+        ZipArchive::new(File::open(plan).ok()?).ok().map(Self)
+    }
+
+    /// The state as it was stored when the plan was made. Engines before 0.15 do not include it.
+    pub fn stored_state(&mut self) -> Option<State> {
+        State::parse(self.0.by_name("tfstate-prev").ok()?).ok()
+    }
+
+    pub fn refreshed_state(&mut self) -> Option<State> {
+        State::parse(self.0.by_name("tfstate").ok()?).ok()
+    }
+
+    /// The backend and workspace that applying the plan writes to.
+    pub fn destination(&mut self) -> Option<(Backend, String)> {
+        let mut bytes = Vec::new();
+        self.0.by_name("tfplan").ok()?.read_to_end(&mut bytes).ok()?;
+        let field = PlanMember::decode(bytes.as_slice()).ok()?.backend?;
+        let settings = rmp_serde::from_slice(&field.settings?.msgpack).ok()?;
+        Some((Backend { kind: field.kind, settings }, field.workspace))
+    }
+}

@@ -1,0 +1,231 @@
+//! Where state is kept: the backend that init recorded, and the settings that a task gives it.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde_json::{Map, Value};
+use unicode_normalization::UnicodeNormalization;
+
+use super::commands::Inputs;
+use super::hcl::{self, Body};
+use super::variables::{is_identifier, scalar_text};
+use crate::system::scratch::Scratch;
+
+pub const DEFAULT_WORKSPACE: &str = "default";
+/// Settings that are blocks, which HCL spells differently from attributes.
+const BLOCK_SETTINGS: [&str; 2] = ["workspaces", "exec"];
+const LONGEST_HIDDEN_SETTING: usize = 32 * 1024;
+
+#[derive(Clone)]
+pub struct Backend {
+    pub kind: String,
+    pub settings: Map<String, Value>,
+}
+
+impl Default for Backend {
+    fn default() -> Self {
+        Self { kind: "local".into(), settings: Map::new() }
+    }
+}
+
+pub fn record_path(data_dir: &Path) -> PathBuf {
+    data_dir.join("terraform.tfstate")
+}
+
+pub fn selection_path(data_dir: &Path) -> PathBuf {
+    data_dir.join("environment")
+}
+
+/// The workspace that `workspace select` last chose in this directory.
+pub fn selected_workspace(data_dir: &Path) -> String {
+    let selected = fs::read_to_string(selection_path(data_dir)).unwrap_or_default();
+    if selected.trim().is_empty() { DEFAULT_WORKSPACE.into() } else { selected.trim().into() }
+}
+
+/// These backends have no `default` workspace to fall back on.
+pub fn is_hosted(kind: &str) -> bool {
+    matches!(kind, "cloud" | "remote")
+}
+
+impl Backend {
+    /// `None` if the directory is not initialised with a backend block.
+    pub fn recorded(data_dir: &Path) -> Option<Self> {
+        let record: Value = serde_json::from_slice(&fs::read(record_path(data_dir)).ok()?).ok()?;
+        let backend = [&record["backend"], &record["state_store"]].into_iter().find(|backend| backend.is_object())?;
+        let kind = backend["type"].as_str().filter(|kind| !kind.is_empty())?;
+        Some(Self { kind: kind.into(), settings: backend["config"].as_object().cloned().unwrap_or_default() })
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.kind == "local"
+    }
+
+    fn path_setting<'a>(&'a self, name: &str, default: &'a str) -> &'a str {
+        self.settings.get(name).and_then(Value::as_str).filter(|path| !path.is_empty()).unwrap_or(default)
+    }
+
+    pub fn local_workspace_dir(&self, working_dir: &Path) -> PathBuf {
+        working_dir.join(self.path_setting("workspace_dir", "terraform.tfstate.d"))
+    }
+
+    pub fn local_state(&self, working_dir: &Path, workspace: &str) -> PathBuf {
+        match workspace {
+            DEFAULT_WORKSPACE => working_dir.join(self.path_setting("path", "terraform.tfstate")),
+            name => self.local_workspace_dir(working_dir).join(name).join("terraform.tfstate"),
+        }
+    }
+
+    pub fn local_workspaces(&self, working_dir: &Path) -> Vec<String> {
+        let dir = self.local_workspace_dir(working_dir);
+        let named = super::config::file_names(&dir).into_iter().filter(|name| dir.join(name).is_dir());
+        [DEFAULT_WORKSPACE.into()].into_iter().chain(named).collect()
+    }
+
+    /// Equal for two directories that reach the same state with different credentials.
+    pub fn location(&self) -> String {
+        let locating = self.settings.iter().filter(|(name, value)| !value.is_null() && !only_grants_access(name));
+        let settings: BTreeSet<String> = locating.map(|(name, value)| format!("{name}={value}")).collect();
+        format!("{} {settings:?}", self.kind)
+    }
+
+    /// The names among `wanted` that have another value here.
+    pub fn differing<'a>(&self, wanted: &'a Map<String, Value>) -> Vec<&'a str> {
+        let differs = |name: &str, value| !means_the_same(value, self.settings.get(name).unwrap_or(&Value::Null));
+        wanted.iter().filter(|(name, value)| differs(name, value)).map(|(name, _)| name.as_str()).collect()
+    }
+
+    /// What makes `other` a different place: its type, or the settings that differ other than credentials.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a str> {
+        if self.kind != other.kind {
+            return ["type"].into();
+        }
+        let differing = self.differing(&other.settings).into_iter().chain(other.differing(&self.settings));
+        differing.filter(|name| !only_grants_access(name)).collect()
+    }
+}
+
+/// Compares a setting as typed with what the engine converted it to.
+fn means_the_same(typed: &Value, stored: &Value) -> bool {
+    match (typed, stored) {
+        (Value::String(text), Value::Object(_) | Value::Array(_)) => {
+            hcl::constant_of(text).is_some_and(|parsed| !parsed.is_string() && means_the_same(&parsed, stored))
+        }
+        (Value::Object(typed), Value::Object(stored)) => typed.keys().chain(stored.keys()).all(|key| {
+            only_grants_access(key)
+                || means_the_same(typed.get(key).unwrap_or(&Value::Null), stored.get(key).unwrap_or(&Value::Null))
+        }),
+        (Value::Array(typed), Value::Array(stored)) => {
+            typed.iter().all(|a| stored.iter().any(|b| means_the_same(a, b)))
+                && stored.iter().all(|b| typed.iter().any(|a| means_the_same(a, b)))
+        }
+        (Value::String(text), Value::Bool(flag)) => {
+            text.eq_ignore_ascii_case(&flag.to_string()) || *text == u8::from(*flag).to_string()
+        }
+        _ => match (scalar_text(typed), scalar_text(stored)) {
+            (Some(typed), Some(stored)) => typed.nfc().eq(stored.nfc()),
+            _ => typed == stored,
+        },
+    }
+}
+
+/// Backends do not mark their secrets, so this goes by name.
+pub fn is_credential(name: &str) -> bool {
+    const SIGNS: [&str; 14] = [
+        "password",
+        "passphrase",
+        "secret",
+        "token",
+        "credentials",
+        "access_key",
+        "private_key",
+        "client_key",
+        "encryption_key",
+        "customer_key",
+        "key_material",
+        "conn_str",
+        "http_auth",
+        "headers",
+    ];
+    let name = name.to_lowercase();
+    name != "secret_suffix" && !name.starts_with("skip_") && SIGNS.iter().any(|sign| name.contains(sign))
+}
+
+/// A connection string holds a password, but also names the database.
+pub fn only_grants_access(name: &str) -> bool {
+    is_credential(name) && name != "conn_str"
+}
+
+/// The credentials in a setting: all of it, nested ones, or the password in a URL or connection string.
+pub fn credentials_in(name: &str, value: &Value) -> Vec<Value> {
+    let is_file_name = name.ends_with("_file") || name.ends_with("_files") || name.ends_with("_path");
+    let mut found = if is_credential(name) && !is_file_name { vec![value.clone()] } else { Vec::new() };
+    match value {
+        Value::Object(entries) => found.extend(entries.iter().flat_map(|(name, value)| credentials_in(name, value))),
+        Value::String(text) if text.trim_start().starts_with('{') => {
+            found.extend(hcl::constant_of(text).iter().flat_map(|parsed| credentials_in(name, parsed)));
+        }
+        Value::String(text) => {
+            let in_url = || Some(text.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?.1);
+            let in_pairs = || text.split_once("password=")?.1.split([' ', '&']).next();
+            found.extend([in_url(), in_pairs()].into_iter().flatten().map(Value::from));
+        }
+        _ => {}
+    }
+    found
+}
+
+/// A task's settings with its files laid over them, as far as we can read those.
+pub fn effective_settings(settings: &Map<String, Value>, files: &[PathBuf]) -> Map<String, Value> {
+    let mut effective = settings.clone();
+    for attribute in files.iter().filter_map(|file| Body::read_values(file)).flat_map(|body| body.attributes) {
+        match attribute.value {
+            Some(value) => effective.insert(attribute.name, value),
+            None => effective.shift_remove(&attribute.name),
+        };
+    }
+    effective
+}
+
+/// The flags that give init these settings and then these files, with no value on the command line.
+pub fn inputs(settings: &Map<String, Value>, files: &[PathBuf], scratch: &Scratch) -> Result<Inputs> {
+    let mut inputs = Inputs::default();
+    let mut text = String::new();
+    for (name, value) in settings {
+        ensure!(is_identifier(name), "backend_config: {name:?} is not the name of a setting");
+        match value {
+            // Only the backend's schema tells an object from text that looks like one, such as a JSON key.
+            Value::String(typed)
+                if typed.trim_start().starts_with(['{', '[']) && typed.len() <= LONGEST_HIDDEN_SETTING =>
+            {
+                inputs.hidden_flags.push(format!("-backend-config={name}={typed}"));
+            }
+            Value::String(typed) if typed.trim_start().starts_with(['{', '[']) && hcl::is_expression(typed) => {
+                text += &format!("{name} = (\n{typed}\n)\n");
+            }
+            Value::Object(entries)
+                if BLOCK_SETTINGS.contains(&name.as_str()) && entries.keys().all(|key| is_identifier(key)) =>
+            {
+                let lines: String =
+                    entries.iter().map(|(key, value)| format!("{key} = {}\n", hcl::encode(value))).collect();
+                text += &format!("{name} {{\n{lines}}}\n");
+            }
+            _ => text += &format!("{name} = {}\n", hcl::encode(value)),
+        }
+    }
+    let own = (!text.is_empty()).then(|| scratch.write("backend_config.tfbackend", text)).transpose()?;
+    for file in own.iter().chain(files) {
+        // The engine takes any argument with `=` in it for a setting.
+        let has_equals_sign = file.to_string_lossy().contains('=');
+        let file = if has_equals_sign { link_in(scratch, file)? } else { file.clone() };
+        inputs.flags.push(format!("-backend-config={}", file.display()));
+    }
+    Ok(inputs)
+}
+
+fn link_in(scratch: &Scratch, file: &Path) -> Result<PathBuf> {
+    let link = scratch.new_path(&file.file_name().unwrap_or_default().to_string_lossy().replace('=', "_"))?;
+    std::os::unix::fs::symlink(file, &link)?;
+    Ok(link)
+}

@@ -1,0 +1,187 @@
+//! The arguments of each subcommand. Nothing here runs anything.
+
+use std::path::{Path, PathBuf};
+
+use crate::system::files;
+
+/// Flags that carry the user's values: the names of private files, and what only the engine can interpret.
+#[derive(Clone, Default)]
+pub struct Inputs {
+    pub flags: Vec<String>,
+    /// These hold the values themselves, so they travel in the environment.
+    pub hidden_flags: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Command {
+    pub verb: &'static str,
+    pub args: Vec<String>,
+    pub hidden_flags: Vec<String>,
+    /// `None` leaves the directory's selection in force.
+    pub workspace: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Goal {
+    #[default]
+    Converge,
+    Destroy,
+    RefreshOnly,
+}
+
+/// What a plan is about.
+#[derive(Clone, Default)]
+pub struct Scope {
+    pub goal: Goal,
+    pub targets: Vec<String>,
+    pub excludes: Vec<String>,
+    pub replace: Vec<String>,
+    pub skips_refresh: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct InitFlags {
+    pub reconfigure: bool,
+    pub upgrade: bool,
+    pub copy_state: bool,
+    pub plugin_dirs: Vec<PathBuf>,
+}
+
+/// The settings that all commands of a task share.
+#[derive(Clone, Default)]
+pub struct Commands {
+    pub color: bool,
+    pub skips_lock: bool,
+    pub lock_timeout: Option<u64>,
+    pub parallelism: Option<u64>,
+    pub state_file: Option<PathBuf>,
+    pub workspace: Option<String>,
+}
+
+impl Command {
+    fn with(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    fn when(self, wanted: bool, flag: &str) -> Self {
+        self.with(wanted.then_some(flag))
+    }
+
+    fn each(self, flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.with(values.into_iter().map(|value| format!("{flag}={}", value.to_string())))
+    }
+
+    fn inputs(mut self, inputs: &Inputs) -> Self {
+        self.hidden_flags.extend_from_slice(&inputs.hidden_flags);
+        self.with(&inputs.flags)
+    }
+
+    fn scope(self, scope: &Scope) -> Self {
+        self.when(scope.skips_refresh, "-refresh=false")
+            .each("-target", &scope.targets)
+            .each("-exclude", &scope.excludes)
+            .each("-replace", &scope.replace)
+    }
+
+    /// Whether it only answers a question of ours. Such an answer holds secrets and is never shown.
+    pub fn is_query(&self) -> bool {
+        matches!(self.verb, "version" | "show" | "output" | "state pull" | "workspace list")
+    }
+}
+
+impl Commands {
+    pub fn in_workspace(&self, workspace: Option<&str>) -> Self {
+        Self { workspace: workspace.map(String::from), ..self.clone() }
+    }
+
+    fn bare(&self, verb: &'static str) -> Command {
+        let args = verb.split(' ').map(String::from).collect();
+        Command { verb, args, hidden_flags: Vec::new(), workspace: self.workspace.clone() }
+    }
+
+    fn start(&self, verb: &'static str) -> Command {
+        self.bare(verb).when(!self.color, "-no-color")
+    }
+
+    fn lock_timeout(&self, command: Command) -> Command {
+        command.each("-lock-timeout", self.lock_timeout.map(|seconds| format!("{seconds}s")))
+    }
+
+    fn locking(&self, command: Command) -> Command {
+        self.lock_timeout(command.each("-lock", [!self.skips_lock]))
+    }
+
+    fn on_state_file(&self, command: Command) -> Command {
+        command.each("-state", self.state_file.as_deref().map(Path::display))
+    }
+
+    fn operation(&self, command: Command) -> Command {
+        self.on_state_file(self.locking(command).each("-parallelism", self.parallelism))
+    }
+
+    pub fn version(&self) -> Command {
+        self.bare("version")
+    }
+
+    pub fn init(&self, flags: &InitFlags, backend: &Inputs, variables: &Inputs) -> Command {
+        // Releases from 0.15 to 1.0.9 have no locking flags here, so the default goes unsaid.
+        self.lock_timeout(self.start("init").with(["-input=false"]).when(self.skips_lock, "-lock=false"))
+            .when(flags.reconfigure, "-reconfigure")
+            .when(flags.upgrade, "-upgrade")
+            .when(flags.copy_state, "-force-copy")
+            .each("-plugin-dir", flags.plugin_dirs.iter().map(|dir| dir.display()))
+            .inputs(backend)
+            .inputs(variables)
+    }
+
+    pub fn plan(&self, scope: &Scope, variables: &Inputs, out: &Path) -> Command {
+        self.operation(self.start("plan").with(["-input=false", "-detailed-exitcode"]))
+            .when(scope.goal == Goal::Destroy, "-destroy")
+            .when(scope.goal == Goal::RefreshOnly, "-refresh-only")
+            .scope(scope)
+            .inputs(variables)
+            .with(["-out".into(), files::text(out)])
+    }
+
+    pub fn apply(&self, variables: &Inputs, plan: &Path) -> Command {
+        let command = self.operation(self.start("apply").with(["-input=false", "-auto-approve"]));
+        command.inputs(variables).with([files::text(plan)])
+    }
+
+    pub fn destroy(&self, scope: &Scope, variables: &Inputs) -> Command {
+        self.operation(self.start("destroy").with(["-auto-approve"]))
+            .with(["-input=false"])
+            .scope(scope)
+            .inputs(variables)
+    }
+
+    pub fn show_json(&self, variables: &Inputs, plan: &Path) -> Command {
+        self.bare("show").with(["-no-color", "-json"]).inputs(variables).with([files::text(plan)])
+    }
+
+    pub fn show_text(&self, variables: &Inputs, plan: &Path) -> Command {
+        self.start("show").inputs(variables).with([files::text(plan)])
+    }
+
+    pub fn output(&self, variables: &Inputs) -> Command {
+        self.on_state_file(self.bare("output").with(["-no-color", "-json"])).inputs(variables)
+    }
+
+    pub fn state_pull(&self, variables: &Inputs) -> Command {
+        self.start("state pull").inputs(variables)
+    }
+
+    pub fn replace_provider(&self, variables: &Inputs, old: &str, new: &str) -> Command {
+        let command = self.locking(self.start("state replace-provider").with(["-auto-approve"]));
+        self.on_state_file(command).inputs(variables).with(["--", old, new])
+    }
+
+    pub fn workspace_list(&self, variables: &Inputs) -> Command {
+        self.bare("workspace list").with(["-no-color"]).inputs(variables)
+    }
+
+    pub fn workspace_delete(&self, variables: &Inputs, name: &str) -> Command {
+        self.locking(self.start("workspace delete")).inputs(variables).with(["--", name])
+    }
+}

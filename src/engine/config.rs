@@ -1,0 +1,204 @@
+//! The configuration on disk, as far as we can read it.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde::Deserialize;
+
+use super::hcl::{Block, Body};
+use crate::system::files;
+
+/// Holds the blocks for `forget`, `moves` and `imports` while a plan is made.
+pub const GENERATED_FILE: &str = "ansible-terraform-generated.tf";
+
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub is_override: bool,
+    /// `None` if our parser cannot read it.
+    pub body: Option<Body>,
+}
+
+/// The files of one folder, overrides last.
+pub struct Module {
+    pub files: Vec<SourceFile>,
+}
+
+/// A module in its place in the tree.
+pub struct Call {
+    /// `module.a.module.b`; empty for the root.
+    pub address: String,
+    pub source: String,
+    pub dir: PathBuf,
+    pub module: Rc<Module>,
+}
+
+pub struct Config {
+    pub dir: PathBuf,
+    pub root: Rc<Module>,
+    reads_tofu_files: bool,
+}
+
+impl Module {
+    fn read(dir: &Path, reads_tofu_files: bool) -> Self {
+        let names = file_names(dir);
+        let mut files = Vec::new();
+        for name in &names {
+            let (stem, json) = name.strip_suffix(".json").map_or((name.as_str(), ""), |stem| (stem, ".json"));
+            let Some((base, extension)) = stem.rsplit_once('.') else { continue };
+            let is_read = match extension {
+                "tf" => !(reads_tofu_files && names.contains(&format!("{base}.tofu{json}"))),
+                "tofu" => reads_tofu_files,
+                _ => false,
+            };
+            if is_read && !name.starts_with('.') && name != GENERATED_FILE {
+                let path = dir.join(name);
+                let is_override = base == "override" || base.ends_with("_override");
+                files.push(SourceFile { body: Body::read_config(&path), path, is_override });
+            }
+        }
+        files.sort_by_key(|file| file.is_override);
+        Self { files }
+    }
+
+    pub fn is_wholly_read(&self) -> bool {
+        self.files.iter().all(|file| file.body.is_some())
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = (&SourceFile, &Block)> {
+        self.files
+            .iter()
+            .flat_map(|file| file.body.iter().flat_map(|body| &body.blocks).map(move |block| (file, block)))
+    }
+
+    pub fn blocks_of<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a Block> {
+        self.blocks().map(|(_, block)| block).filter(move |block| block.kind == kind)
+    }
+
+    /// The blocks inside `terraform` blocks.
+    pub fn settings(&self) -> impl Iterator<Item = &Block> {
+        self.blocks_of("terraform").flat_map(|block| &block.body.blocks)
+    }
+
+    /// The `backend` or `cloud` block in force.
+    pub fn backend(&self) -> Option<&Block> {
+        self.settings().filter(|block| matches!(block.kind.as_str(), "backend" | "cloud" | "state_store")).last()
+    }
+
+    /// The source of each module call, in order of name.
+    fn calls(&self) -> Vec<(&str, &str)> {
+        let mut sources = std::collections::BTreeMap::new();
+        for block in self.blocks_of("module") {
+            let source = sources.entry(block.name()).or_insert("");
+            *source = block.body.text("source").unwrap_or(source);
+        }
+        sources.into_iter().collect()
+    }
+}
+
+pub fn file_names(dir: &Path) -> BTreeSet<String> {
+    fs::read_dir(dir).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
+}
+
+impl Config {
+    /// `is_tofu` may have to wait for a process, so it is asked only if there are `.tofu` files.
+    pub fn read(dir: &Path, is_tofu: impl FnOnce() -> bool) -> Self {
+        let has_tofu_files = file_names(dir).iter().any(|name| name.ends_with(".tofu") || name.ends_with(".tofu.json"));
+        let reads_tofu_files = !has_tofu_files || is_tofu();
+        Self { dir: dir.into(), root: Rc::new(Module::read(dir, reads_tofu_files)), reads_tofu_files }
+    }
+
+    /// The root and all local modules, and with a data directory also those that init installed there.
+    pub fn tree(&self, data_dir: Option<&Path>) -> Vec<Call> {
+        let installed = data_dir.map(installed_modules).unwrap_or_default();
+        let mut modules = HashMap::new();
+        let root =
+            Call { address: String::new(), source: String::new(), dir: self.dir.clone(), module: self.root.clone() };
+        let mut pending = vec![(root, String::new(), Vec::new())];
+        let mut tree = Vec::new();
+        while let Some((parent, key, mut ancestors)) = pending.pop() {
+            ancestors.push(parent.dir.clone());
+            for (name, source) in parent.module.calls() {
+                let key = qualified(&key, name);
+                let is_local = source.starts_with("./") || source.starts_with("../");
+                let dir = if is_local {
+                    Some(parent.dir.join(source))
+                } else {
+                    installed.get(&key).map(|dir| self.dir.join(dir))
+                };
+                let Some(dir) = dir.and_then(|dir| dir.canonicalize().ok()).filter(|dir| !ancestors.contains(dir))
+                else {
+                    continue;
+                };
+                let module =
+                    modules.entry(dir.clone()).or_insert_with(|| Rc::new(Module::read(&dir, self.reads_tofu_files)));
+                let address = qualified(&parent.address, &format!("module.{name}"));
+                pending.push((
+                    Call { address, source: source.into(), dir, module: module.clone() },
+                    key,
+                    ancestors.clone(),
+                ));
+            }
+            tree.push(parent);
+        }
+        tree
+    }
+
+    /// Changes whenever the configuration changes in a way that init could act on.
+    pub fn init_digest(&self) -> String {
+        let mut parts = BTreeSet::new();
+        for call in self.tree(None) {
+            for file in call.module.files.iter().filter(|file| file.body.is_none()) {
+                parts.insert(files::digest([fs::read(&file.path).unwrap_or_default()]));
+            }
+            for (_, block) in call.module.blocks() {
+                let source = |name| block.body.attribute(name).map_or("", |attribute| attribute.source.as_str());
+                let part = match block.kind.as_str() {
+                    "terraform" => block.to_string(),
+                    "module" | "provider" => format!("{} {} {}", block.name(), source("source"), source("version")),
+                    "resource" | "data" | "ephemeral" => {
+                        format!("{} {}", block.name().split('_').next().unwrap_or_default(), source("provider"))
+                    }
+                    _ => continue,
+                };
+                parts.insert(format!("{} {part}", call.address));
+            }
+        }
+        files::digest(parts)
+    }
+
+    /// Whether variables may be needed before the plan: in a module source, the backend or encryption.
+    pub fn may_use_variables_early(&self) -> bool {
+        let settings = self.root.settings().filter(|block| block.kind != "required_providers");
+        !self.root.is_wholly_read()
+            || self.root.blocks_of("module").next().is_some()
+            || std::env::var_os("TF_ENCRYPTION").is_some()
+            || settings.flat_map(|block| block.body.all_attributes()).any(|attribute| attribute.value.is_none())
+    }
+}
+
+pub fn qualified(parent: &str, name: &str) -> String {
+    if parent.is_empty() { name.into() } else { format!("{parent}.{name}") }
+}
+
+pub fn module_manifest(data_dir: &Path) -> PathBuf {
+    data_dir.join("modules/modules.json")
+}
+
+fn installed_modules(data_dir: &Path) -> HashMap<String, PathBuf> {
+    #[derive(Default, Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Manifest {
+        modules: Vec<Installed>,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Installed {
+        key: String,
+        dir: PathBuf,
+    }
+    let text = fs::read(module_manifest(data_dir)).unwrap_or_default();
+    let manifest: Manifest = serde_json::from_slice(&text).unwrap_or_default();
+    manifest.modules.into_iter().map(|module| (module.key, module.dir)).collect()
+}

@@ -1,0 +1,111 @@
+//! Errors and warnings, read from the engine's text. They inform the report and never authorise an apply.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::terminal::plain_line;
+use crate::system::files;
+
+#[derive(Serialize)]
+pub struct Diagnostic {
+    pub severity: &'static str,
+    pub summary: String,
+    pub detail: String,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+}
+
+/// Where in a diagnostic we are: it has a summary, then perhaps a source excerpt, then its detail.
+#[derive(PartialEq)]
+enum Part {
+    Summary,
+    Excerpt,
+    Detail,
+    Outside,
+}
+
+pub fn parse(text: &str) -> Vec<Diagnostic> {
+    let mut found: Vec<Diagnostic> = Vec::new();
+    let mut part = Part::Outside;
+    for line in text.lines().map(|line| plain_line(line.as_bytes())) {
+        let opening = [("error", "Error: "), ("warning", "Warning: ")]
+            .into_iter()
+            .find_map(|(severity, prefix)| Some((severity, line.strip_prefix(prefix)?)));
+        if let Some((severity, summary)) = opening {
+            found.push(Diagnostic { severity, summary: summary.into(), detail: String::new(), file: None, line: None });
+            part = Part::Summary;
+            continue;
+        }
+        let Some(current) = found.last_mut() else { continue };
+        match part {
+            _ if line.starts_with(['╵', '╷', '─']) || line.contains(" ERROR  error occurred:") => {
+                part = Part::Outside
+            }
+            Part::Summary if line.is_empty() => part = Part::Excerpt,
+            Part::Summary => current.summary += &format!("\n{line}"),
+            Part::Excerpt if line.is_empty() || line.starts_with(' ') || has_line_number(&line) => {
+                if let (None, Some((file, number))) = (&current.file, location(&line)) {
+                    (current.file, current.line) = (Some(file.into()), Some(number));
+                }
+            }
+            Part::Excerpt | Part::Detail => {
+                current.detail += &format!("{line}\n");
+                part = Part::Detail;
+            }
+            Part::Outside => {}
+        }
+    }
+    found.iter_mut().for_each(|diagnostic| diagnostic.detail.truncate(diagnostic.detail.trim_end().len()));
+    found
+}
+
+/// From line 1000 on, an excerpt is no longer indented.
+fn has_line_number(line: &str) -> bool {
+    line.split_once(':').is_some_and(|(number, _)| number.parse::<u64>().is_ok())
+}
+
+/// `  on main.tf line 3, in resource "a" "b":`
+fn location(line: &str) -> Option<(&str, u64)> {
+    let place = line.strip_prefix("  on ")?;
+    place.match_indices(" line ").find_map(|(index, separator)| {
+        let number = place[index + separator.len()..].split([',', ':']).next()?.parse().ok()?;
+        Some((&place[..index], number))
+    })
+}
+
+/// Whether the engine printed an error into this file, as text or, under `-json`, as a log record.
+pub fn has_error(output: &Path) -> std::io::Result<bool> {
+    let mut found = false;
+    files::for_each_line(output, |line| {
+        found |= line.starts_with(br#"{"@level":"error""#) || plain_line(line).starts_with("Error: ");
+    })?;
+    Ok(found)
+}
+
+/// The start of an output file as one line of words, so that a phrase is found wherever the engine wrapped it.
+pub fn words(output: &Path) -> String {
+    const ENOUGH: usize = 1 << 20;
+    let mut words = String::new();
+    let _ = files::for_each_line(output, |line| {
+        if words.len() < ENOUGH {
+            plain_line(line).split_whitespace().for_each(|word| words.extend([word, " "]));
+        }
+    });
+    words
+}
+
+pub fn asks_for_init(words: &str) -> bool {
+    const SIGNS: [&str; 9] = [
+        "terraform init",
+        "tofu init",
+        "nitialization required",
+        "Required plugins are not installed",
+        "Inconsistent dependency lock file",
+        "Module not installed",
+        "Failed to load plugin schemas",
+        "Could not load plugin",
+        "Could not satisfy plugin requirements",
+    ];
+    SIGNS.iter().any(|sign| words.contains(sign))
+}

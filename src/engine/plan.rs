@@ -1,0 +1,289 @@
+//! A saved plan as `show -json` prints it, streamed, keeping only what is used.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::state::Outputs;
+use crate::system::files;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Create,
+    Update,
+    Delete,
+    Replace,
+    Forget,
+    Move,
+    Import,
+    /// From an engine newer than we are.
+    Unknown(String),
+}
+
+impl Action {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::Forget => "forget",
+            Self::Move => "move",
+            Self::Import => "import",
+            Self::Unknown(name) => name,
+        }
+    }
+
+    /// Whether it touches the real object, and not only the state.
+    pub fn is_operation(&self) -> bool {
+        !matches!(self, Self::Forget | Self::Move | Self::Import)
+    }
+}
+
+impl Serialize for Action {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub struct Change {
+    pub address: String,
+    pub action: Action,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous_address: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub import_id: Option<String>,
+    #[serde(skip)]
+    pub creates_before_destroying: bool,
+    /// The engine knows it under a spare name, on its way out of the state.
+    #[serde(skip)]
+    pub was_being_forgotten: bool,
+}
+
+impl Change {
+    pub fn new(address: &str, action: Action) -> Self {
+        Self {
+            address: address.into(),
+            action,
+            previous_address: None,
+            import_id: None,
+            creates_before_destroying: false,
+            was_being_forgotten: false,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub changes: Vec<Change>,
+    pub drift: Vec<Change>,
+    /// The resources that the plan covers but leaves alone.
+    pub untouched: Vec<String>,
+    pub output_changes: Vec<String>,
+    /// What becomes of each output that the plan covers; `None` if it goes.
+    outputs: BTreeMap<String, Option<Value>>,
+    pub variables: Map<String, Value>,
+    pub secrets: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    format_version: String,
+    #[serde(default)]
+    variables: Map<String, Value>,
+    #[serde(default)]
+    planned_values: PlannedValues,
+    #[serde(default)]
+    resource_changes: Vec<Entry>,
+    #[serde(default)]
+    resource_drift: Vec<Entry>,
+    #[serde(default)]
+    output_changes: BTreeMap<String, Difference>,
+    #[serde(default)]
+    configuration: Configuration,
+}
+
+#[derive(Default, Deserialize)]
+struct PlannedValues {
+    #[serde(default)]
+    outputs: Map<String, Value>,
+}
+
+#[derive(Default, Deserialize)]
+struct Configuration {
+    #[serde(default)]
+    root_module: RootModule,
+}
+
+#[derive(Default, Deserialize)]
+struct RootModule {
+    #[serde(default)]
+    variables: Map<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    address: String,
+    previous_address: Option<String>,
+    mode: String,
+    change: Difference,
+}
+
+#[derive(Deserialize)]
+#[serde(from = "FullDifference")]
+struct Difference {
+    actions: String,
+    import: Option<Import>,
+    secrets: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct FullDifference {
+    actions: Vec<String>,
+    importing: Option<Import>,
+    before: Option<Box<RawValue>>,
+    after: Option<Box<RawValue>>,
+    before_sensitive: Option<Box<RawValue>>,
+    after_sensitive: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Import {
+    id: Option<String>,
+}
+
+impl From<FullDifference> for Difference {
+    fn from(full: FullDifference) -> Self {
+        let mut secrets = Vec::new();
+        for (value, marks) in [(full.before, full.before_sensitive), (full.after, full.after_sensitive)] {
+            if let (Some(value), Some(marks)) = (value, marks.filter(|marks| marks.get().contains("true"))) {
+                let parse = |raw: &RawValue| files::read_json(raw.get().as_bytes()).unwrap_or_default();
+                collect_marked(parse(&value), &parse(&marks), &mut secrets);
+            }
+        }
+        secrets.dedup();
+        Self { actions: full.actions.join(","), import: full.importing, secrets }
+    }
+}
+
+fn collect_marked(value: Value, marks: &Value, into: &mut Vec<Value>) {
+    match (value, marks) {
+        (value, Value::Bool(true)) => into.push(value),
+        (Value::Object(entries), _) => {
+            entries.into_iter().for_each(|(key, item)| collect_marked(item, &marks[&key], into))
+        }
+        (Value::Array(items), _) => {
+            items.into_iter().enumerate().for_each(|(index, item)| collect_marked(item, &marks[index], into));
+        }
+        _ => {}
+    }
+}
+
+impl Entry {
+    fn to_change(&self) -> Option<Change> {
+        let previous_address = self.previous_address.clone().filter(|previous| *previous != self.address);
+        let action = match self.change.actions.as_str() {
+            _ if matches!(self.mode.as_str(), "data" | "ephemeral") => return None,
+            "no-op" if self.change.import.is_some() => Action::Import,
+            "no-op" if previous_address.is_some() => Action::Move,
+            "no-op" | "read" => return None,
+            "create" => Action::Create,
+            "update" => Action::Update,
+            "delete" => Action::Delete,
+            "forget" => Action::Forget,
+            "delete,create" | "create,delete" | "forget,create" | "create,forget" => Action::Replace,
+            other => Action::Unknown(other.into()),
+        };
+        Some(Change {
+            previous_address,
+            import_id: self.change.import.as_ref().and_then(|import| import.id.clone()),
+            creates_before_destroying: self.change.actions == "create,delete",
+            ..Change::new(&self.address, action)
+        })
+    }
+}
+
+impl Plan {
+    pub fn read(json: &Path) -> Result<Self> {
+        // The parser's own message could quote a secret.
+        let document: Document =
+            files::read_json(files::from_first_brace(json)?).ok().context("`show -json` did not print a plan")?;
+        let format = &document.format_version;
+        ensure!(
+            format.starts_with("0.") || format.starts_with("1."),
+            "the plan is in format {format}, which is newer than this module"
+        );
+
+        let mut plan = Self::default();
+        for entry in document.resource_changes {
+            match entry.to_change() {
+                Some(change) => plan.changes.push(change),
+                None => plan.untouched.push(entry.address),
+            }
+            plan.secrets.extend(entry.change.secrets);
+        }
+        for entry in document.resource_drift {
+            let drift = entry.to_change().filter(|change| change.action.is_operation());
+            plan.drift.extend(drift.map(|change| Change::new(&change.address, change.action)));
+            plan.secrets.extend(entry.change.secrets);
+        }
+        for (name, difference) in document.output_changes {
+            let planned = document.planned_values.outputs.get(&name).filter(|_| difference.actions != "delete");
+            plan.secrets
+                .extend(planned.filter(|output| output["sensitive"] == true).map(|output| output["value"].clone()));
+            plan.secrets.extend(difference.secrets);
+            if difference.actions != "no-op" {
+                plan.output_changes.push(name.clone());
+            }
+            plan.outputs.insert(name, planned.filter(|output| output.get("value") != Some(&Value::Null)).cloned());
+        }
+        for (name, mut variable) in document.variables {
+            let declaration = document.configuration.root_module.variables.get(&name);
+            if declaration.is_some_and(|declaration| declaration["sensitive"] == true) {
+                plan.secrets.push(variable["value"].clone());
+            }
+            plan.variables.insert(name, variable["value"].take());
+        }
+        Ok(plan)
+    }
+
+    /// For engines whose plans call every output new.
+    pub fn compare_outputs_with(&mut self, current: &Outputs) {
+        let essence = |output: &Value| (output.get("value").cloned(), output["sensitive"] == true);
+        let differs = |name: &String| self.outputs[name].as_ref().map(essence) != current.get(name).map(essence);
+        self.output_changes = self.outputs.keys().filter(|name| differs(name)).cloned().collect();
+    }
+
+    /// The outputs as they will be, with no value for those that are unknown or sensitive.
+    pub fn planned_outputs(&self, current: &Outputs) -> Outputs {
+        let mut outputs = current.clone();
+        for name in &self.output_changes {
+            match &self.outputs[name] {
+                Some(planned) if planned.get("value").is_some() => outputs.insert(name.clone(), planned.clone()),
+                Some(planned) => {
+                    outputs.insert(name.clone(), json!({"sensitive": planned["sensitive"], "unknown": true}))
+                }
+                None => outputs.shift_remove(name),
+            };
+        }
+        outputs.sort_keys();
+        without_sensitive_values(outputs)
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        let changed = self.changes.iter().flat_map(|change| [Some(&change.address), change.previous_address.as_ref()]);
+        changed.flatten().chain(&self.untouched).map(String::as_str)
+    }
+}
+
+pub fn without_sensitive_values(mut outputs: Outputs) -> Outputs {
+    for output in outputs.values_mut().filter(|output| output["sensitive"] == true).filter_map(Value::as_object_mut) {
+        output.shift_remove("value");
+    }
+    outputs
+}

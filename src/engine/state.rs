@@ -1,0 +1,290 @@
+//! State in format 4, streamed, keeping only what is used.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use super::address;
+use super::config::qualified;
+use crate::system::files;
+
+/// `{name: {sensitive, type, value}}`, as `output -json` prints it.
+pub type Outputs = Map<String, Value>;
+
+#[derive(Deserialize)]
+#[serde(bound = "I: DeserializeOwned")]
+pub struct Stored<I> {
+    version: u32,
+    #[serde(default)]
+    lineage: String,
+    #[serde(default)]
+    serial: u64,
+    outputs: Option<Outputs>,
+    pub resources: Option<Vec<Resource<I>>>,
+}
+
+#[derive(Deserialize)]
+pub struct Resource<I> {
+    #[serde(default)]
+    pub module: String,
+    mode: String,
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub name: String,
+    #[serde(default)]
+    provider: String,
+    pub instances: Vec<I>,
+}
+
+#[derive(Deserialize)]
+pub struct StoredInstance {
+    pub index_key: Option<Value>,
+    status: Option<String>,
+    pub deposed: Option<String>,
+    attributes: Option<Box<RawValue>>,
+    sensitive_attributes: Option<Vec<Vec<PathStep>>>,
+    dependencies: Option<Vec<String>>,
+    #[serde(default)]
+    create_before_destroy: bool,
+}
+
+#[derive(Deserialize)]
+struct PathStep {
+    value: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(from = "StoredInstance")]
+struct Condensed {
+    key: Option<Value>,
+    secrets: Vec<Value>,
+    instance: Instance,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Instance {
+    pub address: String,
+    pub is_managed: bool,
+    pub is_tainted: bool,
+    pub is_deposed: bool,
+    pub creates_before_destroying: bool,
+    attributes_hash: u64,
+    /// Addresses without keys.
+    pub dependencies: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub lineage: String,
+    pub serial: u64,
+    pub outputs: Outputs,
+    pub instances: Vec<Instance>,
+    /// As `host/namespace/type`.
+    pub providers: BTreeSet<String>,
+    /// The values of sensitive attributes and outputs.
+    pub secrets: Vec<Value>,
+}
+
+impl<I: DeserializeOwned> Stored<I> {
+    /// `None` for an empty file, which is how the engine spells "no state".
+    pub fn parse(source: impl Read) -> Result<Option<Self>> {
+        let mut source = BufReader::new(source);
+        if source.fill_buf()?.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        // The parser's own message could quote a secret.
+        let stored: Self = files::read_json(source).ok().context("it is not plain state")?;
+        ensure!(stored.version == 4, "it is in format {}, not 4", stored.version);
+        Ok(Some(stored))
+    }
+
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let stored = match File::open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            opened => opened.map_err(Into::into).and_then(Self::parse),
+        };
+        stored.with_context(|| format!("cannot read the state in {}", path.display()))
+    }
+}
+
+impl<I> Stored<I> {
+    pub fn outputs(&self) -> Outputs {
+        let complete = |output: &Value| json!({"sensitive": output["sensitive"] == true, "type": output["type"], "value": output["value"]});
+        self.outputs.iter().flatten().map(|(name, output)| (name.clone(), complete(output))).collect()
+    }
+}
+
+impl<I> Resource<I> {
+    pub fn is_managed(&self) -> bool {
+        self.mode == "managed"
+    }
+
+    pub fn address(&self, key: Option<&Value>) -> String {
+        let mode = if self.is_managed() { String::new() } else { format!("{}.", self.mode) };
+        let key = match key {
+            Some(Value::String(key)) => address::quoted_key(key),
+            Some(number) => format!("[{number}]"),
+            None => String::new(),
+        };
+        qualified(&self.module, &format!("{mode}{}.{}{key}", self.kind, self.name))
+    }
+}
+
+impl StoredInstance {
+    pub fn has_secrets(&self) -> bool {
+        self.sensitive_attributes.as_ref().is_some_and(|paths| !paths.is_empty())
+    }
+
+    /// The attributes with the sensitive ones taken out, and those.
+    pub fn split_attributes(&self) -> (Value, Vec<Value>) {
+        let text = self.attributes.as_ref().map_or("{}", |raw| raw.get());
+        let mut attributes =
+            serde_json::from_str(text).or_else(|_| files::read_json(text.as_bytes())).unwrap_or_default();
+        drop_type_wrappers(&mut attributes);
+        let paths = self.sensitive_attributes.iter().flatten();
+        let secrets = paths.filter_map(|path| take(&mut attributes, path)).collect();
+        (attributes, secrets)
+    }
+}
+
+/// An attribute of dynamic type is stored as `{value, type}`. Only a resource's own attributes and those in its
+/// blocks can be; a user's map of that shape is told apart by what a type looks like.
+fn drop_type_wrappers(value: &mut Value) {
+    let is_type = |kind: &Value| match kind {
+        Value::String(name) => matches!(name.as_str(), "string" | "number" | "bool" | "dynamic"),
+        Value::Array(parts) => {
+            matches!(parts.first().and_then(Value::as_str), Some("list" | "set" | "map" | "object" | "tuple"))
+        }
+        _ => false,
+    };
+    match value {
+        // The engine writes `value` first here, whereas it sorts the keys of maps and objects.
+        Value::Object(entries) if entries.keys().eq(["value", "type"]) && is_type(&entries["type"]) => {
+            *value = entries["value"].take();
+        }
+        Value::Object(entries) => entries.values_mut().for_each(drop_type_wrappers),
+        Value::Array(items) => items.iter_mut().for_each(drop_type_wrappers),
+        _ => {}
+    }
+}
+
+/// Takes out the value at `path`, or the whole set that the path leads into.
+fn take(value: &mut Value, path: &[PathStep]) -> Option<Value> {
+    let Some((step, rest)) = path.split_first() else { return Some(value.take()) };
+    let key = step.value.get("value").unwrap_or(&step.value);
+    match (&mut *value, key) {
+        (Value::Object(entries), Value::String(name)) if rest.is_empty() => entries.shift_remove(name),
+        (Value::Object(entries), Value::String(name)) => take(entries.get_mut(name)?, rest),
+        (Value::Array(items), Value::Number(index)) => {
+            take(items.get_mut(usize::try_from(index.as_u64()?).ok()?)?, rest)
+        }
+        _ => Some(value.take()),
+    }
+}
+
+impl From<StoredInstance> for Condensed {
+    fn from(stored: StoredInstance) -> Self {
+        // `state pull` and the plan archive differ from the stored file in layout.
+        let mut hasher = DefaultHasher::new();
+        let text = stored.attributes.as_ref().map_or("", |raw| raw.get());
+        text.split_ascii_whitespace().collect::<String>().hash(&mut hasher);
+        Self {
+            secrets: if stored.has_secrets() { stored.split_attributes().1 } else { Vec::new() },
+            key: stored.index_key,
+            instance: Instance {
+                address: String::new(),
+                is_managed: false,
+                is_tainted: stored.status.is_some(),
+                is_deposed: stored.deposed.is_some(),
+                creates_before_destroying: stored.create_before_destroy,
+                attributes_hash: hasher.finish(),
+                dependencies: stored.dependencies.unwrap_or_default(),
+            },
+        }
+    }
+}
+
+impl State {
+    pub fn parse(source: impl Read) -> Result<Self> {
+        Ok(Stored::parse(source)?.map(Self::condense).unwrap_or_default())
+    }
+
+    /// A missing file is an empty state.
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Stored::read(path)?.map(Self::condense).unwrap_or_default())
+    }
+
+    pub fn of_pull(stdout: &Path) -> Result<Self> {
+        Self::parse(files::from_first_brace(stdout)?).context("cannot read what `state pull` printed")
+    }
+
+    /// As much of the state as `output -json` tells.
+    pub fn of_printed_outputs(stdout: &Path) -> Result<Self> {
+        let outputs = files::read_json(files::from_first_brace(stdout)?).ok();
+        outputs.map(Self::of_outputs).context("`output -json` did not print JSON")
+    }
+
+    fn of_outputs(outputs: Outputs) -> Self {
+        Self { secrets: sensitive_values(&outputs), outputs, ..Self::default() }
+    }
+
+    fn condense(stored: Stored<Condensed>) -> Self {
+        let mut state = Self { serial: stored.serial, ..Self::of_outputs(stored.outputs()) };
+        state.lineage = stored.lineage;
+        for mut resource in stored.resources.into_iter().flatten() {
+            state.providers.insert(provider_of(&resource.provider));
+            for Condensed { key, secrets, instance } in std::mem::take(&mut resource.instances) {
+                let address = resource.address(key.as_ref());
+                state.instances.push(Instance { address, is_managed: resource.is_managed(), ..instance });
+                state.secrets.extend(secrets);
+            }
+        }
+        state.instances.sort();
+        state
+    }
+
+    pub fn managed(&self) -> impl Iterator<Item = &Instance> {
+        self.instances.iter().filter(|instance| instance.is_managed)
+    }
+
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.instances.iter().map(|instance| instance.address.as_str())
+    }
+
+    pub fn find(&self, address: &str) -> Option<&Instance> {
+        let index = self.instances.binary_search_by(|instance| instance.address.as_str().cmp(address)).ok()?;
+        Some(&self.instances[index])
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.managed().next().is_none() && self.outputs.is_empty()
+    }
+
+    pub fn has_same_content(&self, other: &Self) -> bool {
+        self.managed().eq(other.managed()) && self.outputs == other.outputs
+    }
+}
+
+fn sensitive_values(outputs: &Outputs) -> Vec<Value> {
+    outputs.values().filter(|output| output["sensitive"] == true).map(|output| output["value"].clone()).collect()
+}
+
+/// Reads `module.m.provider["host/namespace/type"].alias`, or as 0.12 wrote it, `module.m.provider.type.alias`.
+fn provider_of(configuration: &str) -> String {
+    match configuration.split_once("provider[\"") {
+        Some((_, rest)) => rest.split('"').next().unwrap_or_default().into(),
+        None => {
+            let names: Vec<&str> = configuration.split('.').collect();
+            let legacy = names.chunks_exact(2).find(|pair| pair[0] == "provider").map_or("", |pair| pair[1]);
+            format!("registry.terraform.io/-/{legacy}")
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What is particular to Terragrunt: it runs the engine in a copy of the unit.
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+
+use super::backend::Backend;
+use super::state::State;
+use crate::system::files;
+
+pub const ENVIRONMENT: [(&str, &str); 6] = [
+    ("TG_TF_FORWARD_STDOUT", "true"),
+    ("TG_NON_INTERACTIVE", "true"),
+    ("TG_NO_COLOR", "true"),
+    ("TG_LOG_LEVEL", "error"),
+    ("TG_NO_AUTO_INIT", "true"),
+    ("TG_NO_AUTO_APPROVE", "true"),
+];
+
+pub fn working_dir(info: &Path) -> Result<PathBuf> {
+    #[derive(Deserialize)]
+    struct Info {
+        working_dir: PathBuf,
+    }
+    let info: Info =
+        files::read_json(File::open(info)?).context("cannot read `terragrunt info print`; Terragrunt 1.0 is needed")?;
+    Ok(info.working_dir)
+}
+
+/// Any Terragrunt command copies the unit's files, state included, over those in its cache.
+pub fn refuse_stale_state(unit: &Path) -> Result<()> {
+    let local = Backend::default();
+    let cache = unit.join(env::var_os("TG_DOWNLOAD_DIR").unwrap_or(".terragrunt-cache".into()));
+    for workspace in local.local_workspaces(unit) {
+        let relative = local.local_state(Path::new(""), &workspace);
+        let Ok(own) = fs::read(unit.join(&relative)) else { continue };
+        for copy in copies(&cache).into_iter().filter(|copy| is_copy_of(copy, unit)).map(|copy| copy.join(&relative)) {
+            let Ok(cached) = fs::read(&copy) else { continue };
+            let loses_nothing = match (State::parse(own.as_slice()), State::parse(cached.as_slice())) {
+                (Ok(own), Ok(cached)) => {
+                    cached.lineage.is_empty() || own.lineage == cached.lineage && own.serial > cached.serial
+                }
+                _ => false,
+            };
+            if own != cached && !loses_nothing {
+                bail!(
+                    "Terragrunt would overwrite the newer state {} with the unit's stale {}. Remove the stale file, \
+                     and give the unit a backend that keeps its state outside the cache",
+                    copy.display(),
+                    unit.join(&relative).display()
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Every folder in the cache that Terragrunt has copied a unit into.
+fn copies(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let folders = entries.filter(|entry| {
+        entry.file_type().is_ok_and(|kind| kind.is_dir()) && !entry.file_name().to_string_lossy().starts_with('.')
+    });
+    let own = dir.join("terragrunt.hcl").is_file().then(|| dir.to_path_buf());
+    own.into_iter().chain(folders.flat_map(|folder| copies(&folder.path()))).collect()
+}
+
+/// A download folder outside the unit may hold the copies of other units too.
+fn is_copy_of(copy: &Path, unit: &Path) -> bool {
+    copy.starts_with(unit) || fs::read(copy.join("terragrunt.hcl")).ok() == fs::read(unit.join("terragrunt.hcl")).ok()
+}

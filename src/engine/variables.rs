@@ -1,0 +1,181 @@
+//! Gives variables the meaning of `-var` without putting their values on a command line.
+
+use std::collections::HashMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Map, Value};
+
+use super::commands::Inputs;
+use super::config::{self, Module};
+use super::hcl::{self, Body};
+use crate::system::scratch::Scratch;
+
+/// What the engine makes of the text in `-var name=text`.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Reading {
+    #[default]
+    Literal,
+    Expression,
+    Unknown,
+}
+
+#[derive(Default)]
+struct Declaration {
+    reading: Reading,
+    is_sensitive: bool,
+    is_ephemeral: bool,
+    default: Option<Value>,
+}
+
+/// The root module's `variable` blocks.
+pub struct Declarations {
+    known: HashMap<String, Declaration>,
+    /// Every file could be read, so a name that is not known is not declared.
+    is_complete: bool,
+}
+
+impl Declarations {
+    pub fn of(module: &Module) -> Self {
+        let mut known: HashMap<String, Declaration> = HashMap::new();
+        for block in module.blocks_of("variable") {
+            let declaration = known.entry(block.name().into()).or_default();
+            for attribute in &block.body.attributes {
+                let is_on = attribute.value != Some(false.into());
+                match attribute.name.as_str() {
+                    "type" => declaration.reading = reading(block.body.text("type").unwrap_or(&attribute.source)),
+                    "sensitive" => declaration.is_sensitive = is_on,
+                    "ephemeral" => declaration.is_ephemeral = is_on,
+                    "default" => declaration.default = attribute.value.clone(),
+                    _ => {}
+                }
+            }
+        }
+        if module.files.iter().any(|file| file.is_override && file.body.is_none()) {
+            known
+                .values_mut()
+                .for_each(|declaration| (declaration.reading, declaration.is_sensitive) = (Reading::Unknown, true));
+        }
+        Self { known, is_complete: module.is_wholly_read() }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.known.keys().map(String::as_str)
+    }
+
+    pub fn is_undeclared(&self, name: &str) -> bool {
+        self.is_complete && !self.known.contains_key(name)
+    }
+
+    pub fn is_ephemeral(&self, name: &str) -> bool {
+        self.known.get(name).is_some_and(|declaration| declaration.is_ephemeral)
+    }
+
+    pub fn may_have_ephemeral(&self) -> bool {
+        !self.is_complete || self.names().any(|name| self.is_ephemeral(name))
+    }
+
+    fn is_secret(&self, name: &str) -> bool {
+        self.known
+            .get(name)
+            .map_or(!self.is_complete, |declaration| declaration.is_sensitive || declaration.is_ephemeral)
+    }
+
+    pub fn may_have_secrets(&self) -> bool {
+        !self.is_complete || self.names().any(|name| self.is_secret(name))
+    }
+
+    /// The flags that set `values` and then read `files`, which therefore win.
+    pub fn inputs<'a>(
+        &self,
+        values: impl Iterator<Item = (&'a String, &'a Value)>,
+        files: impl Iterator<Item = &'a PathBuf>,
+        scratch: &Scratch,
+    ) -> Result<Inputs> {
+        let mut inputs = Inputs::default();
+        let (mut exact, mut expressions) = (Map::new(), String::new());
+        for (name, value) in values {
+            let reading = self.known.get(name).map_or(Reading::Unknown, |declaration| declaration.reading);
+            match (scalar_text(value), reading) {
+                (None, _) => drop(exact.insert(name.clone(), value.clone())),
+                (Some(text), Reading::Literal) => drop(exact.insert(name.clone(), text.into())),
+                (Some(text), Reading::Expression) if hcl::is_expression(&text) => {
+                    expressions += &format!("{name} = (\n{text}\n)\n");
+                }
+                (Some(text), _) => inputs.hidden_flags.push(format!("-var={name}={text}")),
+            }
+        }
+        inputs.flags.extend(exact_values_flag(exact, scratch)?);
+        if !expressions.is_empty() {
+            inputs.flags.push(file_flag(&scratch.write("variables.tfvars", expressions)?));
+        }
+        inputs.flags.extend(files.map(|file| file_flag(file)));
+        Ok(inputs)
+    }
+
+    /// The values of secret variables from the task, the environment, defaults and these files.
+    pub fn secrets(&self, values: &Map<String, Value>, files: &[Body]) -> Vec<Value> {
+        let text = |name: std::ffi::OsString| name.into_string().ok();
+        let ambient = env::vars_os().filter_map(|(name, value)| {
+            Some((text(name)?.strip_prefix("TF_VAR_")?.to_string(), Value::from(text(value)?)))
+        });
+        let flags = ["plan", "apply", "destroy"].map(|verb| shlex::split(&super::cli::ambient_flags(verb)));
+        let flagged = flags.into_iter().flatten().flatten().filter_map(|flag| {
+            let (name, value) = flag.trim_start_matches("-var=").split_once('=')?;
+            self.known.contains_key(name).then(|| (name.to_string(), Value::from(value)))
+        });
+        let defaults = self.known.iter().filter_map(|(name, known)| Some((name.clone(), known.default.clone()?)));
+        let filed = files.iter().flat_map(|file| &file.attributes).map(|attribute| {
+            (attribute.name.clone(), attribute.value.clone().unwrap_or_else(|| attribute.source.as_str().into()))
+        });
+        let given = values.iter().map(|(name, value)| (name.clone(), value.clone()));
+        let all = given.chain(ambient).chain(flagged).chain(defaults).chain(filed);
+        all.filter(|(name, _)| self.is_secret(name)).map(|(_, value)| value).collect()
+    }
+}
+
+fn reading(type_expression: &str) -> Reading {
+    match type_expression.split('(').next().unwrap_or_default().trim() {
+        "string" | "number" | "bool" => Reading::Literal,
+        "any" | "list" | "set" | "map" | "object" | "tuple" => Reading::Expression,
+        _ => Reading::Unknown,
+    }
+}
+
+fn file_flag(file: &Path) -> String {
+    format!("-var-file={}", file.display())
+}
+
+/// A flag that sets these values as they are. In JSON, text is never a template.
+pub fn exact_values_flag(values: Map<String, Value>, scratch: &Scratch) -> Result<Option<String>> {
+    if values.is_empty() {
+        return Ok(None);
+    }
+    // One line each, so that an error about one variable quotes no other.
+    let lines: Vec<String> =
+        values.iter().map(|(name, value)| format!("{}: {value}", Value::from(name.as_str()))).collect();
+    Ok(Some(file_flag(&scratch.write("variables.tfvars.json", format!("{{\n{}\n}}\n", lines.join(",\n")))?)))
+}
+
+/// The variable files that the engine reads without being told.
+pub fn automatic_files(working_dir: &Path) -> Vec<PathBuf> {
+    let is_automatic = |name: &String| {
+        let stem = name.strip_suffix(".json").unwrap_or(name);
+        stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
+    };
+    config::file_names(working_dir).into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect()
+}
+
+/// A string, number or bool as it would be typed on a command line.
+pub fn scalar_text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+pub fn is_identifier(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || c == '_' || c == '-')
+}

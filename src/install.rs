@@ -1,0 +1,124 @@
+//! `ansible-terraform install`: puts the modules where Ansible finds them.
+
+use std::env;
+use std::fs::{self, File, Permissions};
+use std::io::ErrorKind;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Map, Value};
+
+use crate::ansible::docs::Manual;
+use crate::system::files;
+use crate::system::process::{Invocation, Runner};
+use crate::{query, task};
+
+const OVERLAY_MARKER: &str = ".ansible-terraform-overlay";
+const COLLECTION: &str = "community/general";
+
+/// Returns what to tell the user.
+pub fn modules(dir: Option<&Path>) -> Result<String> {
+    let home = || env::var_os("ANSIBLE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".ansible")));
+    let dir = dir
+        .map(PathBuf::from)
+        .or_else(|| Some(home()?.join("plugins/modules")))
+        .context("HOME is not set; name a folder")?;
+    let manuals = [&task::manual::MANUAL, &query::output::MANUAL];
+    for manual in manuals {
+        refuse_foreign(&dir, manual)?;
+    }
+    for manual in manuals {
+        put(&dir, manual)?;
+    }
+    Ok(format!("Installed the modules terraform and terraform_output in {}", dir.display()))
+}
+
+/// A file named `terraform` may well be the engine.
+fn refuse_foreign(dir: &Path, manual: &Manual) -> Result<()> {
+    let first_line = |text: &str| text.lines().next().map(String::from);
+    let docs = fs::read_to_string(dir.join(format!("{}.yml", manual.name))).unwrap_or_default();
+    let is_ours = first_line(&docs) == first_line(&manual.sidecar());
+    for name in [manual.name.into(), format!("{}.yml", manual.name)] {
+        let path = dir.join(name);
+        ensure!(
+            is_ours || path.symlink_metadata().is_err(),
+            "{} exists and was not installed by this program",
+            path.display()
+        );
+    }
+    Ok(())
+}
+
+fn put(dir: &Path, manual: &Manual) -> Result<()> {
+    fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
+    fs::write(dir.join(format!("{}.yml", manual.name)), manual.sidecar())
+        .with_context(|| format!("cannot write to {}", dir.display()))?;
+    let module = dir.join(manual.name);
+    files::replace_privately(&module, File::open(env::current_exe()?)?)?;
+    Ok(fs::set_permissions(module, Permissions::from_mode(0o755))?)
+}
+
+/// Mirrors the installed community.general by symlinks, with our `terraform` in place of its own.
+pub fn overlay(collections: &Path) -> Result<String> {
+    let overlay = path::absolute(collections)?.join("ansible_collections").join(COLLECTION);
+    let is_ours = overlay.join(OVERLAY_MARKER).is_file() && !overlay.is_symlink();
+    if overlay.symlink_metadata().is_ok() && !is_ours {
+        bail!(
+            "{} is a real copy of community.general, and stays as it is; install that elsewhere, or choose another folder",
+            overlay.display()
+        );
+    }
+    let installed = installed_collection()?;
+    if is_ours {
+        fs::remove_dir_all(&overlay)?;
+    }
+    fs::create_dir_all(overlay.join("plugins/modules"))?;
+    fs::write(
+        overlay.join(OVERLAY_MARKER),
+        "Made by `ansible-terraform install --as-community-general`. Delete this folder to undo that.\n",
+    )?;
+    for (folder, replaced) in [("", "plugins"), ("plugins", "modules"), ("plugins/modules", "terraform.py")] {
+        let Some(installed) = &installed else { break };
+        for entry in fs::read_dir(installed.join(folder))? {
+            let entry = entry?;
+            if entry.file_name() != replaced {
+                symlink(entry.path(), overlay.join(folder).join(entry.file_name()))?;
+            }
+        }
+    }
+    put(&overlay.join("plugins/modules"), &task::manual::MANUAL)?;
+    let rest = match installed {
+        Some(installed) => {
+            format!("The rest of the collection comes from {}; run this again after upgrading it.", installed.display())
+        }
+        None => {
+            "community.general is not installed; if you install it, run this again, or the overlay will hide it.".into()
+        }
+    };
+    Ok(format!(
+        "community.general.terraform now runs ansible-terraform in playbooks that use {}\n{rest}",
+        collections.display()
+    ))
+}
+
+/// The copy of community.general that Ansible would use without any overlay.
+fn installed_collection() -> Result<Option<PathBuf>> {
+    let program =
+        which::which("ansible-galaxy").context("ansible-galaxy is needed on PATH, to find community.general")?;
+    let runner = Runner::default();
+    let args = ["collection", "list", "--format", "json"].map(String::from).into();
+    let invocation =
+        Invocation { program: &program, args, dir: &env::current_dir()?, env: Vec::new(), forwards_interrupt: true };
+    let run = runner.start(&invocation)?.wait();
+    let complaint = fs::read_to_string(&run.stderr)?;
+    if run.rc != 0 && complaint.contains("None of the provided paths") {
+        return Ok(None);
+    }
+    ensure!(run.rc == 0, "`{}` failed: {complaint}", run.command);
+    let roots: Map<String, Value> = files::read_json(files::from_first_brace(&run.stdout)?)?;
+    let copies = roots.keys().map(|root| Path::new(root).join(COLLECTION));
+    let is_overlay =
+        |copy: &PathBuf| !copy.join(OVERLAY_MARKER).metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    Ok(copies.filter(|copy| copy.is_dir()).find(|copy| !is_overlay(copy)))
+}

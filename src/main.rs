@@ -1,0 +1,143 @@
+//! Dispatches on the command line. The only file that prints or exits.
+
+mod ansible;
+mod cycle;
+mod engine;
+mod install;
+mod query;
+mod system;
+mod task;
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::{env, process, thread};
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+
+use crate::ansible::call::Call;
+use crate::ansible::reply::Reply;
+use crate::ansible::spec;
+use crate::system::panics;
+use crate::system::supervisor::{self, Role};
+
+const HELP: &str = "\
+ansible-terraform: the Ansible modules `terraform` and `terraform_output`.
+
+Ansible runs this executable for you. To set that up:
+
+  ansible-terraform install [DIR]
+      Install both modules in DIR, by default ~/.ansible/plugins/modules.
+  ansible-terraform install --as-community-general DIR
+      Make community.general.terraform run this module, in playbooks whose
+      collections folder is DIR.
+
+Other uses:
+
+  ansible-terraform ARGS_FILE
+      Run the `terraform` module on a JSON file of options, such as
+      {\"project_path\": \"infra\", \"force_init\": true}, and print its result.
+      Under a name that contains terraform_output, it runs that module.
+  ansible-terraform manual terraform|terraform_output [markdown|yaml|python]
+      Print a module's options and results.
+  ansible-terraform inventory
+      Answer the inventory plugin's query, given on standard input.
+  ansible-terraform --help | --version
+";
+
+/// Parsers recurse on the user's files. Pages that are not used cost nothing.
+const STACK_SIZE: usize = 256 << 20;
+
+fn main() {
+    panics::silence();
+    let arguments: Vec<PathBuf> = env::args_os().map(PathBuf::from).collect();
+    let words: Vec<&str> = arguments.iter().skip(1).map(|argument| argument.to_str().unwrap_or("?")).collect();
+    let outcome = match words.as_slice() {
+        [] | ["--help" | "-h" | "help"] | ["install", "--help" | "-h"] => Ok(HELP.into()),
+        ["--version" | "-V"] => Ok(format!("ansible-terraform {}", env!("CARGO_PKG_VERSION"))),
+        ["install"] => install::modules(None),
+        ["install", "--as-community-general", _] => install::overlay(&arguments[3]),
+        ["install", dir] if !dir.starts_with('-') => install::modules(Some(&arguments[2])),
+        ["manual", module] => manual(module, "markdown"),
+        ["manual", module, format] => manual(module, format),
+        ["inventory"] => on_large_stack(inventory),
+        [file] if !file.starts_with('-') => process::exit(serve(&arguments[0], &arguments[1])),
+        _ => Err(anyhow::anyhow!("cannot make sense of these arguments; see --help")),
+    };
+    match outcome {
+        Ok(text) => drop(writeln!(io::stdout(), "{}", text.trim_end())),
+        Err(error) => {
+            eprintln!("ansible-terraform: {error:#}");
+            process::exit(2);
+        }
+    }
+}
+
+fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || panics::contain(work))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// Acts as a module, and returns the exit code.
+fn serve(executable: &Path, args_file: &Path) -> i32 {
+    let reply = match supervisor::split() {
+        Ok(Role::Front(code)) => return code,
+        Ok(Role::Worker) => on_large_stack(|| run_module(executable, args_file)),
+        Err(error) => Err(error),
+    };
+    let reply = reply.unwrap_or_else(|error| Reply::failed(&error));
+    // If nobody is listening any more, there is nobody to tell.
+    let _ = print_json(&reply);
+    i32::from(reply.failure.is_some())
+}
+
+fn run_module(executable: &Path, args_file: &Path) -> Result<Reply> {
+    let call = Call::read(args_file)?;
+    call.discard_upload(args_file, executable);
+    let Call { module_name, mode, arguments, .. } = call;
+    let mut warnings = Vec::new();
+    let outcome = panics::contain(|| {
+        if cfg!(debug_assertions) && env::var_os("ANSIBLE_TERRAFORM_TEST_PANIC").is_some() {
+            panic!("asked to");
+        }
+        if executable.file_name().is_some_and(|name| name.to_string_lossy().contains(query::output::MANUAL.name)) {
+            let name = module_name.as_deref().unwrap_or(query::output::MANUAL.name);
+            query::output::run(spec::parse(name, query::output::Options::SPECS, arguments, &mut warnings)?)
+        } else {
+            let name = module_name.as_deref().unwrap_or(task::manual::MANUAL.name);
+            task::run(spec::parse(name, task::options::Options::SPECS, arguments, &mut warnings)?, mode)
+        }
+    });
+    let mut reply = outcome.unwrap_or_else(|error| Reply::failed(&error));
+    reply.warnings.append(&mut warnings);
+    reply.no_log = mode.no_log;
+    Ok(reply)
+}
+
+fn print_json(value: &impl Serialize) -> Result<()> {
+    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
+    serde_json::to_writer(&mut stdout, value)?;
+    writeln!(stdout)?;
+    Ok(stdout.flush()?)
+}
+
+fn inventory() -> Result<String> {
+    let query = serde_json::from_reader(io::stdin().lock()).context("cannot read the query")?;
+    Ok(serde_json::to_string(&query::inventory::build(&query)?)?)
+}
+
+fn manual(module: &str, format: &str) -> Result<String> {
+    let manuals = [task::manual::MANUAL, query::output::MANUAL];
+    let manual = manuals
+        .iter()
+        .find(|manual| manual.name == module)
+        .context("the modules are terraform and terraform_output")?;
+    Ok(match format {
+        "markdown" => manual.markdown(),
+        "yaml" => manual.sidecar(),
+        "python" => manual.python(),
+        _ => bail!("the formats are markdown, yaml and python"),
+    })
+}

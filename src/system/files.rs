@@ -1,0 +1,68 @@
+//! Small file and hashing helpers.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+/// Lines are split at this length, so that endless output without a newline cannot fill memory.
+const LONGEST_LINE: u64 = 1 << 20;
+
+/// Puts a file with mode 0600 in place in one step: a reader sees the old content or the new.
+pub fn replace_privately(path: &Path, mut content: impl Read) -> Result<()> {
+    let mut write = || -> Result<()> {
+        let folder = path.parent().context("it has no parent directory")?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        io::copy(&mut content, &mut file)?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn for_each_line(path: &Path, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut reader = BufReader::new(File::open(path)?);
+    let mut line = Vec::new();
+    while reader.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+        visit(&line);
+        line.clear();
+    }
+    Ok(())
+}
+
+/// Streams JSON of any depth: type descriptions nest twice as deep as the values they describe.
+pub fn read_json<T: DeserializeOwned>(source: impl Read) -> serde_json::Result<T> {
+    let mut parser = serde_json::Deserializer::from_reader(BufReader::new(source));
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser)
+}
+
+/// Opens a file at the first line that starts a JSON object, past any notice that a program printed before it.
+pub fn from_first_brace(path: &Path) -> io::Result<impl Read + use<>> {
+    let mut reader = BufReader::new(File::open(path)?);
+    while let Some(first) = reader.fill_buf()?.first() {
+        if *first == b'{' {
+            return Ok(reader);
+        }
+        reader.skip_until(b'\n')?;
+    }
+    File::open(path).map(BufReader::new)
+}
+
+/// A hex digest of a sequence of parts, in which the borders between parts count.
+pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}

@@ -1,0 +1,155 @@
+//! Kernel locks. They die with their holder, pass to a waiter at once, and are closed in every child.
+
+use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, test_kill_process};
+
+use super::{files, stop};
+
+/// Not `TMPDIR`: every user and every task on the host must find the same files.
+const FOLDER: &str = "/tmp/ansible-terraform-locks";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Shared,
+    Exclusive,
+}
+
+pub struct Claim<'a> {
+    /// What is locked, in words.
+    pub subject: &'a str,
+    /// Who we are, for the message of a task that gives up waiting for us. `None` writes no such note.
+    pub holder: Option<&'a str>,
+    pub patience: Duration,
+}
+
+pub struct Lock {
+    file: File,
+    /// Removed while the lock is still held.
+    own_files: Vec<PathBuf>,
+}
+
+impl Lock {
+    /// An exclusive lock on a name, across the host.
+    pub fn named(name: &str, claim: &Claim) -> Result<Self> {
+        let key = files::digest([name]);
+        let path = folder()?.join(&key);
+        let started = Instant::now();
+        loop {
+            let Some(file) = open_for_all(&path).with_context(|| format!("cannot open {}", path.display()))? else {
+                continue;
+            };
+            let file = acquire(file, Access::Exclusive, &key, claim, started)?;
+            // The last holder removes the file, so we may have locked one that no longer has the name.
+            if fs::metadata(&path).ok().map(|found| found.ino()) == Some(file.metadata()?.ino()) {
+                return Ok(Self { file, own_files: leave_note(&key, claim).into_iter().chain([path]).collect() });
+            }
+        }
+    }
+
+    /// Locks a directory itself, which leaves nothing in it.
+    pub fn directory(path: &Path, access: Access, claim: &Claim) -> Result<Self> {
+        let key = files::digest(["directory", &files::text(path)]);
+        let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+        let file = acquire(file, access, &key, claim, Instant::now())?;
+        Ok(Self { file, own_files: leave_note(&key, claim).into_iter().collect() })
+    }
+
+    /// Turns an exclusive lock into a shared one. The kernel does not promise to do that in one step.
+    pub fn share(&self) -> Result<()> {
+        Ok(self.file.lock_shared()?)
+    }
+
+    /// Turns a shared lock into an exclusive one if nobody else holds it. On failure it may be lost altogether.
+    pub fn try_to_monopolise(&self) -> bool {
+        self.file.try_lock().is_ok()
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        for path in &self.own_files {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+fn folder() -> Result<&'static Path> {
+    let folder = Path::new(FOLDER);
+    if !folder.is_dir() {
+        // Renamed into place, so that no other user finds it before it is writable.
+        let draft = tempfile::tempdir_in("/tmp").with_context(|| format!("cannot create {FOLDER}"))?;
+        fs::set_permissions(draft.path(), Permissions::from_mode(0o1777))?;
+        let _ = rustix::fs::renameat_with(
+            rustix::fs::CWD,
+            draft.path(),
+            rustix::fs::CWD,
+            folder,
+            rustix::fs::RenameFlags::NOREPLACE,
+        )
+        .or_else(|_| if folder.is_dir() { Ok(()) } else { fs::rename(draft.path(), folder) });
+    }
+    Ok(folder)
+}
+
+/// `None` if another task created the file just ahead of us.
+fn open_for_all(path: &Path) -> std::io::Result<Option<File>> {
+    match OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        opened => return opened.map(Some),
+    }
+    // Linked into place once it is readable, whatever our umask.
+    let draft = tempfile::NamedTempFile::new_in(FOLDER)?;
+    draft.as_file().set_permissions(Permissions::from_mode(0o644))?;
+    match draft.persist_noclobber(path) {
+        Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(None),
+        created => Ok(Some(created?)),
+    }
+}
+
+fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instant) -> Result<File> {
+    let shared = access == Access::Shared;
+    let failed = || format!("cannot lock {}", claim.subject);
+    match if shared { file.try_lock_shared() } else { file.try_lock() } {
+        Ok(()) => return Ok(file),
+        Err(TryLockError::Error(error)) => return Err(error).with_context(failed),
+        Err(TryLockError::WouldBlock) => {}
+    }
+    let block = move || if shared { file.lock_shared() } else { file.lock() }.map(|()| file);
+    match stop::wait_for(claim.patience.saturating_sub(started.elapsed()), block)? {
+        Some(locked) => locked.with_context(failed),
+        None => {
+            bail!(
+                "gave up waiting for {} after {} s: it is held by {}",
+                claim.subject,
+                claim.patience.as_secs(),
+                holders(key)
+            )
+        }
+    }
+}
+
+/// The note only serves messages, so a failure to write it is no reason to fail.
+fn leave_note(key: &str, claim: &Claim) -> Option<PathBuf> {
+    let holder = claim.holder?;
+    let path = folder().ok()?.join(format!("{key}.{}", std::process::id()));
+    let _ = fs::remove_file(&path);
+    let _ = File::create_new(&path).ok()?.write_all(holder.as_bytes());
+    Some(path)
+}
+
+fn holders(key: &str) -> String {
+    let describe = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.strip_prefix(key)?.strip_prefix('.')?.parse().ok()?;
+        let alive = test_kill_process(Pid::from_raw(pid)?) != Err(rustix::io::Errno::SRCH);
+        let is_note = entry.file_type().ok()?.is_file();
+        (alive && is_note).then(|| format!("process {pid} ({})", fs::read_to_string(entry.path()).unwrap_or_default()))
+    };
+    let holders: Vec<String> = fs::read_dir(FOLDER).into_iter().flatten().flatten().filter_map(describe).collect();
+    if holders.is_empty() { "another process".into() } else { holders.join(", ") }
+}

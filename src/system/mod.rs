@@ -1,0 +1,9 @@
+//! Processes, signals, locks and scratch space. Knows neither Ansible nor Terraform.
+
+pub mod files;
+pub mod lock;
+pub mod panics;
+pub mod process;
+pub mod scratch;
+pub mod stop;
+pub mod supervisor;

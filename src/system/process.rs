@@ -1,0 +1,143 @@
+//! The one place that starts processes. Their output goes to files: a closed pipe would kill the engine in the
+//! middle of an apply, and a daemon left by a provisioner would hold one open for ever.
+
+use std::cell::RefCell;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use super::scratch::Scratch;
+use super::{files, stop};
+
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(50);
+
+pub struct Invocation<'a> {
+    pub program: &'a Path,
+    pub args: Vec<String>,
+    pub dir: &'a Path,
+    /// `None` removes a variable. The last mention of a name wins.
+    pub env: Vec<(String, Option<String>)>,
+    /// The program passes an interrupt on by itself, so the rest of its process group must not get one.
+    pub forwards_interrupt: bool,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Step {
+    pub command: String,
+    /// The exit code, or minus the signal that ended the process.
+    pub rc: i32,
+    pub seconds: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finished {
+    pub command: String,
+    pub rc: i32,
+    pub stdout: PathBuf,
+    pub stderr: PathBuf,
+}
+
+pub struct Running {
+    pub stdout: PathBuf,
+    stderr: PathBuf,
+    step: Arc<OnceLock<Step>>,
+    /// Disconnects when the process has exited.
+    exit: Receiver<()>,
+}
+
+#[derive(Default)]
+pub struct Runner {
+    pub scratch: Scratch,
+    steps: RefCell<Vec<Arc<OnceLock<Step>>>>,
+}
+
+impl Runner {
+    pub fn start(&self, invocation: &Invocation) -> Result<Running> {
+        let (stdout, stderr) = (self.scratch.new_path("stdout")?, self.scratch.new_path("stderr")?);
+        let mut expression = duct::cmd(invocation.program, &invocation.args)
+            .dir(invocation.dir)
+            .stdin_null()
+            .stdout_path(&stdout)
+            .stderr_path(&stderr)
+            .unchecked()
+            .before_spawn(|command| {
+                command.process_group(0);
+                Ok(())
+            });
+        // In duct the innermost setting wins.
+        for (name, value) in invocation.env.iter().rev() {
+            expression = match value {
+                Some(value) => expression.env(name, value),
+                None => expression.env_remove(name),
+            };
+        }
+        let started = Instant::now();
+        let (child, target) = stop::adopt(|| {
+            let child = expression.start().with_context(|| format!("cannot run {}", invocation.program.display()))?;
+            let pid = stop::Target::try_from(child.pids()[0])?;
+            Ok((child, if invocation.forwards_interrupt { pid } else { -pid }))
+        })?;
+
+        let command = command_line(invocation.program, &invocation.args);
+        let step = Arc::new(OnceLock::new());
+        self.steps.borrow_mut().push(Arc::clone(&step));
+        let (alive, exit) = mpsc::channel();
+        let record = Arc::clone(&step);
+        thread::spawn(move || {
+            let status = child.wait().map(|output| output.status).ok();
+            stop::release(target);
+            let rc = status.and_then(|status| status.code().or(status.signal().map(|signal| -signal))).unwrap_or(-1);
+            let _ = record.set(Step { command, rc, seconds: started.elapsed().as_millis() as f64 / 1000.0 });
+            drop(alive);
+        });
+        Ok(Running { stdout, stderr, step, exit })
+    }
+
+    /// Every process started so far, in order, waiting for any that still runs.
+    pub fn steps(&self) -> Vec<Step> {
+        self.steps.borrow().iter().map(|step| step.wait().clone()).collect()
+    }
+}
+
+impl Running {
+    pub fn wait(self) -> Finished {
+        let step = self.step.wait();
+        Finished {
+            command: step.command.clone(),
+            rc: step.rc,
+            stdout: self.stdout.clone(),
+            stderr: self.stderr.clone(),
+        }
+    }
+
+    /// Calls `follow` now and then while the process runs, and returns the moment that it exits.
+    pub fn follow(&self, mut follow: impl FnMut()) {
+        while self.exit.recv_timeout(FOLLOW_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            follow();
+        }
+    }
+}
+
+impl Drop for Running {
+    /// Locks are released after this, and must cover the process's whole life.
+    fn drop(&mut self) {
+        self.step.wait();
+    }
+}
+
+/// A command as one could paste it into a shell.
+pub fn command_line(program: &Path, args: &[String]) -> String {
+    let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=./:@%+,".contains(c));
+    let program = files::text(program);
+    let words = [&program].into_iter().chain(args).map(|word| match shlex::try_quote(word) {
+        Ok(quoted) if !is_plain(word) => quoted.into_owned(),
+        _ => word.clone(),
+    });
+    words.collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,68 @@
+//! A private folder for one run. It is locked while its owner lives, which tells a leftover from one in use.
+
+use std::cell::{Cell, OnceCell};
+use std::env;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{self, PathBuf};
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+const PREFIX: &str = "ansible-terraform-run-";
+
+/// Made on first use, so a task that runs no process writes nothing.
+#[derive(Default)]
+pub struct Scratch {
+    folder: OnceCell<(TempDir, File)>,
+    paths_given: Cell<usize>,
+}
+
+impl Scratch {
+    /// A path that ends in `name` and has not been given out before.
+    pub fn new_path(&self, name: &str) -> Result<PathBuf> {
+        let (folder, _) = match self.folder.get() {
+            Some(folder) => folder,
+            None => {
+                let made = make_locked_folder()
+                    .with_context(|| format!("cannot make a temporary folder in {}", env::temp_dir().display()))?;
+                self.folder.get_or_init(|| made)
+            }
+        };
+        let number = self.paths_given.replace(self.paths_given.get() + 1);
+        Ok(folder.path().join(format!("{number}-{name}")))
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.new_path(name)?;
+        super::files::replace_privately(&path, content.as_ref())?;
+        Ok(path)
+    }
+}
+
+fn make_locked_folder() -> Result<(TempDir, File)> {
+    let parent = path::absolute(env::temp_dir())?;
+    loop {
+        let folder =
+            tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(&parent)?;
+        let lock = File::open(folder.path()).and_then(|lock| lock.lock().map(|()| lock));
+        // Another task may have swept the folder in the instant before we locked it.
+        if folder.path().exists() {
+            return Ok((folder, lock?));
+        }
+    }
+}
+
+/// Removes the folders of this user's runs that were killed before they could.
+pub fn sweep() {
+    let user = rustix::process::geteuid().as_raw();
+    for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && entry.metadata().is_ok_and(|found| found.is_dir() && found.uid() == user)
+            && let Ok(lock) = File::open(entry.path())
+            && lock.try_lock().is_ok()
+        {
+            let _ = fs::remove_dir_all(entry.path());
+        }
+    }
+}

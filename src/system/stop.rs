@@ -1,0 +1,152 @@
+//! The request to stop, and the single interrupt that each child gets for it.
+//! A second interrupt would make the engine exit without saving state.
+
+use std::io::Write;
+use std::os::unix::net::UnixStream;
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+use std::{fmt, thread};
+
+use anyhow::Result;
+
+const CLEANUP_LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Stopped {
+    ByCaller,
+    ByTimeout(Duration),
+}
+
+impl fmt::Display for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::ByCaller => write!(f, "the task was interrupted"),
+            Self::ByTimeout(limit) => write!(f, "the task timed out after {} s (timeout)", limit.as_secs()),
+        }
+    }
+}
+
+impl std::error::Error for Stopped {}
+
+/// A process, or if negative a process group, as `kill` takes it.
+pub type Target = i32;
+
+struct Shared {
+    stopped: Option<Stopped>,
+    is_cleaning_up: bool,
+    uninterrupted: Vec<Target>,
+    wake_waiter: Option<Box<dyn FnOnce() + Send>>,
+    front: Option<UnixStream>,
+}
+
+static SHARED: Mutex<Shared> = Mutex::new(Shared {
+    stopped: None,
+    is_cleaning_up: false,
+    uninterrupted: Vec::new(),
+    wake_waiter: None,
+    front: None,
+});
+
+fn shared() -> MutexGuard<'static, Shared> {
+    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    /// Adds a target or takes it out, and tells the front the same.
+    fn toggle(&mut self, target: Target) {
+        toggle(&mut self.uninterrupted, target);
+        if let Some(front) = &mut self.front {
+            let _ = front.write_all(&target.to_ne_bytes());
+        }
+    }
+}
+
+fn toggle(targets: &mut Vec<Target>, target: Target) {
+    match targets.iter().position(|known| *known == target) {
+        Some(index) => drop(targets.remove(index)),
+        None => targets.push(target),
+    }
+}
+
+fn interrupt(target: Target) {
+    // SAFETY: `kill` touches no memory.
+    unsafe { libc::kill(target, libc::SIGINT) };
+}
+
+pub(super) fn report_children_to(front: UnixStream) {
+    shared().front = Some(front);
+}
+
+pub(super) fn interrupt_reported_children(reports: &[u8]) {
+    let mut targets = Vec::new();
+    for report in reports.as_chunks().0 {
+        toggle(&mut targets, Target::from_ne_bytes(*report));
+    }
+    targets.into_iter().for_each(interrupt);
+}
+
+pub(super) fn request(reason: Stopped) {
+    let mut shared = shared();
+    shared.stopped.get_or_insert(reason);
+    for target in shared.uninterrupted.clone() {
+        shared.toggle(target);
+        interrupt(target);
+    }
+    if let Some(wake) = shared.wake_waiter.take() {
+        wake();
+    }
+}
+
+pub fn after(limit: Duration) {
+    thread::spawn(move || {
+        thread::sleep(limit);
+        request(Stopped::ByTimeout(limit));
+    });
+}
+
+pub fn check() -> Result<(), Stopped> {
+    shared().stopped.map_or(Ok(()), Err)
+}
+
+/// Lets a stopped task run the few commands that tidy up, for a limited time.
+pub fn cleaning_up<T>(work: impl FnOnce() -> T) -> T {
+    if check().is_err() {
+        after(CLEANUP_LIMIT);
+    }
+    let was_cleaning_up = std::mem::replace(&mut shared().is_cleaning_up, true);
+    let outcome = work();
+    shared().is_cleaning_up = was_cleaning_up;
+    outcome
+}
+
+/// Starts a child unless a stop was requested. No request can fall between the check and the start.
+pub(super) fn adopt<T>(start: impl FnOnce() -> Result<(T, Target)>) -> Result<(T, Target)> {
+    let mut shared = shared();
+    if let Some(reason) = shared.stopped.filter(|_| !shared.is_cleaning_up) {
+        return Err(reason.into());
+    }
+    let (child, target) = start()?;
+    shared.toggle(target);
+    Ok((child, target))
+}
+
+pub(super) fn release(target: Target) {
+    let mut shared = shared();
+    if shared.uninterrupted.contains(&target) {
+        shared.toggle(target);
+    }
+}
+
+/// Waits for a blocking call, but not past `limit` (then `None`) or a request to stop.
+pub(super) fn wait_for<T: Send + 'static>(
+    limit: Duration,
+    call: impl FnOnce() -> T + Send + 'static,
+) -> Result<Option<T>, Stopped> {
+    let (sender, receiver) = mpsc::channel();
+    let waker = sender.clone();
+    shared().wake_waiter = Some(Box::new(move || drop(waker.send(None))));
+    check()?;
+    thread::spawn(move || drop(sender.send(Some(call()))));
+    let outcome = receiver.recv_timeout(limit).ok().flatten();
+    check().map(|()| outcome)
+}

@@ -1,0 +1,83 @@
+//! Splits the program into a front and a worker.
+//!
+//! Whoever started us may kill the front, and its process group, in any way. The worker sits in a session of
+//! its own, sees the front's socket close, and winds down in order: it interrupts its children, waits for them,
+//! cleans up and only then lets go of its locks. This needs nothing beyond POSIX.
+
+use std::io::{self, Read};
+use std::os::unix::net::UnixStream;
+use std::thread;
+
+use anyhow::{Context, Result, bail};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+use rustix::process::{Pid, WaitOptions, setsid, waitpid};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use super::stop::{self, Stopped};
+
+pub enum Role {
+    Worker,
+    /// The worker has replied and exited with this code.
+    Front(i32),
+}
+
+/// Must be called before any thread is started.
+pub fn split() -> Result<Role> {
+    let (front_end, worker_end) = UnixStream::pair()?;
+    // SAFETY: the process has one thread, so the child inherits no lock that another thread holds.
+    let forked = unsafe { libc::fork() };
+    if forked < 0 {
+        return Err(io::Error::last_os_error()).context("cannot start the worker process");
+    }
+    if let Some(worker) = Pid::from_raw(forked) {
+        drop(worker_end);
+        return outlive(worker, front_end).map(Role::Front);
+    }
+    drop(front_end);
+    setsid()?;
+    let (signals, signalled) = UnixStream::pair()?;
+    relay_signals(&signals)?;
+    stop::report_children_to(worker_end.try_clone()?);
+    thread::spawn(move || {
+        wait_until_abandoned(&worker_end, &signalled);
+        stop::request(Stopped::ByCaller);
+    });
+    Ok(Role::Worker)
+}
+
+fn relay_signals(socket: &UnixStream) -> io::Result<()> {
+    for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+        signal_hook::low_level::pipe::register(signal, socket.try_clone()?)?;
+    }
+    Ok(())
+}
+
+/// Ansible's `timeout` keyword sends no signal: it only stops reading our standard output.
+fn wait_until_abandoned(front: &UnixStream, signalled: &UnixStream) {
+    let stdout = io::stdout();
+    let mut watched = [
+        PollFd::new(front, PollFlags::IN),
+        PollFd::new(signalled, PollFlags::IN),
+        PollFd::new(&stdout, PollFlags::empty()),
+    ];
+    let _ = retry_on_intr(|| poll(&mut watched, None));
+    // macOS cannot poll terminals and devices.
+    if watched[2].revents().contains(PollFlags::NVAL) {
+        let _ = retry_on_intr(|| poll(&mut watched[..2], None));
+    }
+}
+
+/// Waits for the worker, and interrupts its children in its place if it is killed.
+fn outlive(worker: Pid, mut socket: UnixStream) -> Result<i32> {
+    relay_signals(&socket)?;
+    let mut reports = Vec::new();
+    // A relayed signal that the worker never read ends the stream with a reset, after the data.
+    let _ = socket.read_to_end(&mut reports);
+    let (_, status) = retry_on_intr(|| waitpid(Some(worker), WaitOptions::empty()))?.context("lost the worker")?;
+    if let Some(code) = status.exit_status() {
+        return Ok(code);
+    }
+    stop::interrupt_reported_children(&reports);
+    bail!("the module's worker process was killed by signal {}", status.terminating_signal().unwrap_or_default())
+}

@@ -1,0 +1,102 @@
+//! The manual of the `terraform` module, apart from its options.
+
+use super::options::Options;
+use crate::ansible::docs::{Manual, ResultKey};
+
+pub const MANUAL: Manual = Manual {
+    name: "terraform",
+    summary: "Plan, apply and destroy with Terraform or OpenTofu",
+    description: &[
+        "Brings a Terraform or OpenTofu project to the wanted state and returns its outputs. It takes the options of \
+         `community.general.terraform`, and supports check mode and diff mode.",
+        "A pattern is an address as `terraform state list` prints it, in which `*` matches any run of characters. It \
+         also covers the instances of what it names, and everything inside a module.",
+    ],
+    options: Options::SPECS,
+    examples: "\
+- name: Create the network
+  ferric.terraform.terraform:
+    project_path: network
+    force_init: true
+    check_destroy: true
+    variables:
+      zones: [a, b]
+  register: network
+
+- name: Destroy it
+  ferric.terraform.terraform:
+    project_path: network
+    state: absent
+",
+    results: &[
+        ResultKey(
+            "changed",
+            "bool",
+            "always",
+            "Whether state or infrastructure changed or, in a preview, would. Moves, imports, forgets and changes of outputs count, and so does a run that failed half-way.",
+        ),
+        ResultKey("state", "str", "always", "The `state` that was asked for."),
+        ResultKey("workspace", "str", "always", "The workspace that was used."),
+        ResultKey(
+            "outputs",
+            "dict",
+            "on success",
+            "Each output's `sensitive`, `type` and `value`, as `output -json` prints them. In a preview, the current ones.",
+        ),
+        ResultKey(
+            "stdout",
+            "str",
+            "always",
+            "The engine's text: that of the apply or destroy if there was one, else that of the plan. Also as `stdout_lines`.",
+        ),
+        ResultKey("stderr", "str", "always", "The engine's error output. Also as `stderr_lines`."),
+        ResultKey(
+            "command",
+            "str",
+            "on success",
+            "The apply, destroy or plan command that stands for `state`, whether or not it had to run.",
+        ),
+        ResultKey("diff", "dict", "in diff mode", "The engine's plan text."),
+        ResultKey(
+            "changes",
+            "list",
+            "always",
+            "`address` and `action` of each change, sorted, with `previous_address` or `import_id` where they apply, and after a failure `done`. The actions are `create`, `update`, `delete`, `replace` and `forget`, or `move` or `import` if nothing else happens to the object.",
+        ),
+        ResultKey("summary", "dict", "always", "The number of `changes` with each action."),
+        ResultKey("output_changes", "list", "always", "The names of the outputs that change."),
+        ResultKey(
+            "planned_outputs",
+            "dict",
+            "in check mode and with `planned`",
+            "The outputs to come, shaped like `outputs`. An unknown one has `unknown` set, and neither it nor a sensitive one has a `value`.",
+        ),
+        ResultKey(
+            "drift",
+            "list",
+            "always",
+            "`address` and `action` of what was changed outside the engine. Filled with `refresh_only` and whenever the plan has changes.",
+        ),
+        ResultKey(
+            "diagnostics",
+            "list",
+            "on failure",
+            "`severity`, `summary`, `detail`, `file` and `line` of each of the engine's errors and warnings.",
+        ),
+        ResultKey(
+            "cycles",
+            "list",
+            "on a dependency cycle",
+            "The `members` and `edges` of each cycle. An edge has `from`, which refers to `to`, and the `file` and `line` of that reference.",
+        ),
+        ResultKey("rc", "int", "when the engine fails", "Its exit code, or minus the signal that killed it."),
+        ResultKey("cmd", "str", "when the engine fails", "The command that failed."),
+        ResultKey(
+            "engine",
+            "dict",
+            "once the engine has answered",
+            "Its `name`, which is `terraform` or `opentofu`, and its `version`.",
+        ),
+        ResultKey("steps", "list", "always", "`command`, `rc` and `seconds` of each process that ran."),
+    ],
+};

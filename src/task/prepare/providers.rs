@@ -1,0 +1,67 @@
+//! `replace_providers`.
+
+use anyhow::Result;
+
+use crate::engine::backend::Backend;
+use crate::engine::cli::Failure;
+use crate::engine::diagnostics;
+use crate::engine::state::State;
+use crate::engine::version::Feature;
+use crate::task::workdir::Workdir;
+use crate::task::workspace;
+
+/// An old address as the state has it, and the new one.
+type Replacement = (String, String);
+
+/// Whether init failed over a provider, as it does when the state names one that no longer exists.
+pub fn may_mend(workdir: &Workdir, error: &anyhow::Error) -> bool {
+    const SIGNS: [&str; 4] = [
+        "legacy provider address",
+        "Failed to query available provider",
+        "Failed to install provider",
+        "Incompatible provider",
+    ];
+    workdir.session.request.uses("replace_providers")
+        && error.downcast_ref::<Failure>().is_some_and(|failure| {
+            let words = diagnostics::words(&failure.run.stderr);
+            SIGNS.iter().any(|sign| words.contains(sign))
+        })
+}
+
+/// State that no backend block could move elsewhere can be judged before init writes anything.
+pub fn is_pending_without_init(workdir: &Workdir) -> bool {
+    workdir.session.request.uses("replace_providers")
+        && Backend::recorded(&workdir.location.data_dir).is_none()
+        && workdir.local_state().is_some_and(|state| !pending_in(workdir, &state).is_empty())
+}
+
+pub fn pending(workdir: &Workdir) -> Result<Vec<Replacement>> {
+    Ok(if workspace::has_state(workdir)? { pending_in(workdir, &workdir.read_state()?) } else { Vec::new() })
+}
+
+fn pending_in(workdir: &Workdir, state: &State) -> Vec<Replacement> {
+    let mut pending = Vec::new();
+    for (old, new) in &workdir.session.request.options.replace_providers {
+        let new = new.as_str().unwrap_or_default();
+        let stored =
+            state.providers.iter().filter(|stored| names(old, stored) && !(names(new, stored) && names(old, new)));
+        pending.extend(stored.map(|stored| (stored.clone(), new.into())));
+    }
+    pending
+}
+
+/// The host, and then the namespace `hashicorp`, may be left out of a provider's address.
+fn names(typed: &str, stored: &str) -> bool {
+    let typed = typed.to_lowercase();
+    let full = if typed.contains('/') { typed } else { format!("hashicorp/{typed}") };
+    ["", "registry.terraform.io/", "registry.opentofu.org/"].iter().any(|host| stored.strip_prefix(host) == Some(&full))
+}
+
+pub fn replace(workdir: &Workdir, pending: &[Replacement]) -> Result<()> {
+    let variables = workdir.early_variables(Feature::VARIABLES_AT_INIT)?;
+    for (old, new) in pending {
+        workdir.session.run(&workdir.commands.replace_provider(&variables, old, new))?;
+        workdir.session.journal().changed = true;
+    }
+    Ok(())
+}

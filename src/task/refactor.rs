@@ -1,0 +1,157 @@
+//! `forget`, `moves` and `imports`, as blocks that exist only while a plan is made.
+//!
+//! `removed` takes no instance key, so each instance to forget is first moved to a spare resource. Its real address
+//! is its key there: should an apply die between the move and the forgetting, the state still says what it was.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::fs;
+
+use anyhow::{Context, Result};
+
+use super::workdir::Workdir;
+use crate::ansible::reply::Notice;
+use crate::engine::address;
+use crate::engine::cli::Failure;
+use crate::engine::config::GENERATED_FILE;
+use crate::engine::plan::Plan;
+use crate::engine::state::State;
+use crate::engine::version::Feature;
+use crate::engine::{diagnostics, hcl};
+
+const SPARE_NAME: &str = "ansible_terraform_forget_";
+pub const STILL_CONFIGURED: &str = "forget names objects that are still in the configuration, and would be created \
+                                    again. Remove them from it first";
+
+#[derive(Default)]
+pub struct Refactoring {
+    blocks: String,
+    forgotten: Vec<String>,
+    /// A plan with targets must include these.
+    pub addresses: Vec<String>,
+    /// Those of `addresses` that belong to `forget`: each instance and its spare.
+    pub forget_addresses: Vec<String>,
+    /// The patterns and moves that match nothing in the state: already done, or misspelt.
+    pub unmatched: Vec<String>,
+}
+
+impl Refactoring {
+    pub fn of(workdir: &Workdir) -> Result<Self> {
+        let request = &workdir.session.request;
+        let mut refactoring = Self::default();
+        if !request.refactors() {
+            return Ok(refactoring);
+        }
+        let state =
+            if request.uses("forget") || request.uses("moves") { workdir.read_state()? } else { State::default() };
+        if request.uses("forget") {
+            refactoring.forget(workdir, &state)?;
+            refactoring.forget_addresses.clone_from(&refactoring.addresses);
+        }
+        for entry in &request.options.moves {
+            if !state
+                .addresses()
+                .any(|known| address::is_within(known, &entry.from) || address::is_within(known, &entry.to))
+            {
+                refactoring.unmatched.push(format!("{} -> {}", entry.from, entry.to));
+            }
+            refactoring.add_move(&entry.from, &entry.to)?;
+        }
+        for entry in &request.options.imports {
+            writeln!(refactoring.blocks, "import {{\n  to = {}\n  id = {}\n}}", entry.to, hcl::quote(&entry.id))?;
+            refactoring.addresses.push(entry.to.clone());
+        }
+        Ok(refactoring)
+    }
+
+    fn add_move(&mut self, from: &str, to: &str) -> Result<()> {
+        self.addresses.extend([from.into(), to.into()]);
+        Ok(writeln!(self.blocks, "moved {{\n  from = {from}\n  to = {to}\n}}")?)
+    }
+
+    fn forget(&mut self, workdir: &Workdir, state: &State) -> Result<()> {
+        let patterns = &workdir.session.request.forget;
+        let mut is_matched = vec![false; patterns.len()];
+        // A spare resource has one provider, like any other, so each real resource gets its own.
+        let mut spares = BTreeMap::new();
+        let stored: BTreeSet<&str> = state.managed().map(|instance| instance.address.as_str()).collect();
+        for stored in stored {
+            let left_over = real_address(stored);
+            let real = left_over.as_deref().unwrap_or(stored);
+            let mut is_forgotten = false;
+            for (pattern, is_matched) in patterns.iter().zip(&mut is_matched) {
+                let covers = pattern.covers(real);
+                (*is_matched, is_forgotten) = (*is_matched || covers, is_forgotten || covers);
+            }
+            let resource = address::enclosing(stored).last().map_or(stored, |(_, resource)| resource);
+            if left_over.is_some() {
+                spares.insert(resource, resource.to_string());
+                self.addresses.push(stored.into());
+            } else if is_forgotten {
+                let fresh = format!("{}.{SPARE_NAME}{}_{}", type_and_name(stored).0, state.serial, spares.len());
+                let spare = format!("{}[{}]", spares.entry(resource).or_insert(fresh), hcl::quote(stored));
+                self.add_move(stored, &spare)?;
+                self.forgotten.push(stored.into());
+            }
+        }
+        let lifecycle =
+            if workdir.has(Feature::REMOVED_LIFECYCLE)? { "  lifecycle {\n    destroy = false\n  }\n" } else { "" };
+        for spare in spares.values() {
+            writeln!(self.blocks, "removed {{\n  from = {spare}\n{lifecycle}}}")?;
+        }
+        let unmatched = patterns.iter().zip(is_matched).filter(|(_, is_matched)| !is_matched);
+        self.unmatched.extend(unmatched.map(|(pattern, _)| pattern.to_string()));
+        Ok(())
+    }
+
+    /// The task holds the directory exclusively, so no other sees the file.
+    pub fn while_in_place<T>(&self, workdir: &Workdir, plan: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.blocks.is_empty() {
+            return plan();
+        }
+        let path = workdir.config.dir.join(GENERATED_FILE);
+        let _removed_on_drop = tempfile::TempPath::try_from_path(&path)?;
+        fs::write(&path, &self.blocks).with_context(|| format!("cannot write {}", path.display()))?;
+        plan()
+    }
+
+    /// Puts the engine's complaint about a generated block in the user's terms.
+    pub fn explain(&self, failure: Failure) -> anyhow::Error {
+        let words = diagnostics::words(&failure.run.stderr);
+        let is_named = |address: &&String| words.contains(&format!("declares a move from {address},"));
+        let configured: Vec<&String> =
+            self.forgotten.iter().filter(|_| words.contains("Moved object still exists")).filter(is_named).collect();
+        let error = anyhow::Error::new(failure);
+        if configured.is_empty() { error } else { error.context(Notice::listing(STILL_CONFIGURED, configured)) }
+    }
+}
+
+fn type_and_name(instance: &str) -> (&str, &str) {
+    address::split(instance).0.last().and_then(|resource| resource.name.split_once('.')).unwrap_or_default()
+}
+
+/// What an instance of a spare resource stands for.
+pub fn real_address(instance: &str) -> Option<String> {
+    if !instance.contains(SPARE_NAME) || !type_and_name(instance).1.starts_with(SPARE_NAME) {
+        return None;
+    }
+    let key = address::split(instance).0.last()?.key;
+    hcl::constant_of(key)?.get(0)?.as_str().map(String::from)
+}
+
+/// The objects that an earlier run set out to forget, and did not.
+pub fn half_forgotten(state: &State) -> Vec<String> {
+    state.addresses().filter_map(real_address).collect()
+}
+
+/// Gives forgotten objects their real addresses back, and notes how to do the same in the engine's text.
+pub fn restore_addresses(plan: &mut Plan, renames: &mut Vec<(String, String)>) {
+    for change in plan.changes.iter_mut().chain(&mut plan.drift) {
+        let Some(real) = real_address(&change.address) else { continue };
+        let real = change.previous_address.take().unwrap_or(real);
+        let spare = std::mem::replace(&mut change.address, real.clone());
+        let [spare_name, real_name] = [&spare, &real].map(|address| format!("\"{}\" {{", type_and_name(address).1));
+        renames.extend([(spare_name, real_name), (format!("  # (moved from {real})\n"), String::new()), (spare, real)]);
+        change.was_being_forgotten = true;
+    }
+}

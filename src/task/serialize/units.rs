@@ -1,0 +1,102 @@
+//! Which module or resource instance, if any, a change belongs to for the purpose of `serialize`.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, bail};
+
+use crate::ansible::reply::Notice;
+use crate::engine::address::{self, Pattern};
+use crate::engine::config::{Call, qualified};
+use crate::engine::plan::Plan;
+use crate::task::saved_plan::SavedPlan;
+use crate::task::workdir::Workdir;
+
+pub struct Units {
+    pub tree: Vec<Call>,
+    patterns: Vec<Pattern>,
+    /// The module calls that a `source:` selects, without keys.
+    calls: HashSet<String>,
+}
+
+impl Units {
+    /// `None` if the task serialises nothing. Fails if an entry matches nothing.
+    pub fn of(workdir: &Workdir, plan: &SavedPlan) -> Result<Option<Self>> {
+        let entries = &workdir.session.request.options.serialize;
+        if entries.is_empty() {
+            return Ok(None);
+        }
+        let tree = workdir.config.tree(Some(&workdir.location.data_dir));
+        let declared = declared_addresses(&tree);
+        let mut known: Vec<&str> =
+            declared.iter().map(String::as_str).chain(plan.stored_state()?.addresses()).collect();
+        if plan.is_pending {
+            known.extend(plan.details()?.addresses());
+        }
+        let is_wholly_read = tree.iter().all(|call| call.module.is_wholly_read());
+        // A call that has left the configuration has no source any more, and may have had this one.
+        let departed = || {
+            let modules = known
+                .iter()
+                .flat_map(|known| address::enclosing(known))
+                .map(|(module, _)| address::without_keys(module));
+            modules.filter(|module| {
+                address::split(module).0.last().is_some_and(|last| last.is_module()) && !declared.contains(module)
+            })
+        };
+
+        let (mut patterns, mut calls, mut unmatched) = (Vec::new(), HashSet::new(), Vec::new());
+        for entry in entries {
+            let is_matched = if let Some(source) = entry.strip_prefix("source:").map(str::trim) {
+                let dir = workdir.config.dir.join(source).canonicalize().ok();
+                let with_source =
+                    tree.iter().filter(|call| !call.address.is_empty() && has_source(call, source, dir.as_deref()));
+                let selected: Vec<String> = with_source.map(|call| call.address.clone()).chain(departed()).collect();
+                calls.extend(selected.iter().cloned());
+                !selected.is_empty()
+            } else {
+                patterns.push(Pattern::new(entry));
+                known.iter().any(|known| patterns[patterns.len() - 1].covers(known))
+            };
+            // A file that we cannot read may declare it with no instances.
+            if !is_matched && (is_wholly_read || plan.is_pending) {
+                unmatched.push(entry);
+            }
+        }
+        if !unmatched.is_empty() {
+            bail!(Notice::listing(
+                "An entry of serialize matches nothing in the configuration or the state",
+                unmatched
+            ));
+        }
+        Ok(Some(Self { tree, patterns, calls }))
+    }
+
+    pub fn unit_of<'a>(&self, instance: &'a str) -> Option<&'a str> {
+        let by_pattern = self.patterns.iter().filter_map(|pattern| pattern.outermost_match(instance));
+        let enclosing = address::enclosing(instance).map(|(outer, _)| outer);
+        by_pattern
+            .chain(enclosing.filter(|outer| self.calls.contains(&address::without_keys(outer))))
+            .min_by_key(|unit| unit.len())
+    }
+
+    /// How many units the plan operates on.
+    pub fn count_in(&self, plan: &Plan) -> usize {
+        let operations = plan.changes.iter().filter(|change| change.action.is_operation());
+        operations.filter_map(|change| self.unit_of(&change.address)).collect::<HashSet<_>>().len()
+    }
+}
+
+/// A remote source also matches whatever its `?ref=` is, so that an upgrade does not end the protection.
+fn has_source(call: &Call, source: &str, dir: Option<&std::path::Path>) -> bool {
+    call.source == source || call.source.split('?').next() == Some(source) || Some(call.dir.as_path()) == dir
+}
+
+fn declared_addresses(tree: &[Call]) -> HashSet<String> {
+    let mut declared = HashSet::new();
+    for call in tree {
+        let resources = call.module.blocks_of("resource").map(|block| block.labels.join("."));
+        let modules = call.module.blocks_of("module").map(|block| format!("module.{}", block.name()));
+        declared.extend(resources.chain(modules).map(|name| qualified(&call.address, &name)));
+    }
+    declared
+}
