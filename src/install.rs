@@ -19,7 +19,11 @@ const COLLECTION: &str = "community/general";
 
 /// Returns what to tell the user.
 pub fn modules(dir: Option<&Path>) -> Result<String> {
-    let home = || env::var_os("ANSIBLE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".ansible")));
+    let home = || {
+        env::var_os("ANSIBLE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(Path::new(&env::var_os("HOME")?).join(".ansible")))
+    };
     let dir = dir
         .map(PathBuf::from)
         .or_else(|| Some(home()?.join("plugins/modules")))

@@ -124,7 +124,7 @@ fn print_json(value: &impl Serialize) -> Result<()> {
 }
 
 fn inventory() -> Result<String> {
-    let query = serde_json::from_reader(io::stdin().lock()).context("cannot read the query")?;
+    let query = system::files::read_json(io::stdin().lock()).context("cannot read the query")?;
     Ok(serde_json::to_string(&query::inventory::build(&query)?)?)
 }
 

@@ -1,6 +1,8 @@
 """Install pinned tools into .tools/: `install.py GROUP...`, where a group is demo, test or dist."""
 
 import asyncio
+import os
+import pwd
 import shutil
 import subprocess
 import sys
@@ -119,9 +121,21 @@ def build_mirror() -> None:
     for platform in TOOLS.glob("*/plugins/registry.terraform.io/hashicorp/*/*/*"):
         for registry in ("registry.terraform.io", "registry.opentofu.org"):
             link(MIRROR / registry / "hashicorp" / Path(*platform.parts[-3:]), platform)
+    # Stands in for a provider from outside the hashicorp namespace.
+    for platform in MIRROR.glob("registry.terraform.io/hashicorp/null/*/*"):
+        link(MIRROR / "example.com/acme/null" / Path(*platform.parts[-2:]), platform)
     (TOOLS / "terraformrc").write_text(
         f'provider_installation {{\n  filesystem_mirror {{\n    path = "{MIRROR}"\n  }}\n}}\n'
     )
+
+
+def prepare_for_sshd() -> None:
+    """Run by root, as in a container, sshd needs an account and a folder to drop its privileges into."""
+    if os.geteuid() != 0:
+        return
+    Path("/var/empty").mkdir(mode=0o755, exist_ok=True)
+    if not any(account.pw_name == "sshd" for account in pwd.getpwall()):
+        subprocess.run(["useradd", "--system", "--home-dir", "/var/empty", "--shell", "/bin/false", "sshd"], check=True)
 
 
 async def main(groups: list[str]) -> None:
@@ -130,6 +144,8 @@ async def main(groups: list[str]) -> None:
             await install_conda(name, pins)
         for name, (python, pins) in PYPI[group].items():
             install_pypi(name, python, pins)
+    if "test" in groups:
+        prepare_for_sshd()
     build_mirror()
     link(TOOLS / "bin/terraform", TOOLS / "terraform-1.15.5/bin/terraform")
     link(TOOLS / "bin/tofu", TOOLS / "opentofu-1.11.5/bin/tofu")

@@ -60,17 +60,21 @@ fn parse(path: &Path) -> Result<Map<String, Value>> {
     File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= LARGEST_FILE, "it is larger than the limit of {} MiB", LARGEST_FILE >> 20);
     let too_deep = || anyhow!("it is nested deeper than the limit of {DEEPEST_NESTING} levels");
-    let value: Value = serde_json::from_slice(&bytes).map_err(|error| {
-        let line = bytes.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
-        let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
-        if error.to_string().starts_with("recursion limit") {
-            too_deep()
-        } else if rest.starts_with(b"Infinity") || rest.starts_with(b"NaN") {
-            anyhow!("it holds Infinity or NaN (.inf or .nan in YAML), which are not JSON numbers; quote the value")
-        } else {
-            anyhow!("it is not valid JSON: {error}")
-        }
-    })?;
+    let value: Value =
+        serde_json::from_str(str::from_utf8(&bytes).context("it is not UTF-8")?.trim_start_matches('\u{feff}'))
+            .map_err(|error| {
+                let line = bytes.split(|byte| *byte == b'\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
+                let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+                if error.to_string().starts_with("recursion limit") {
+                    too_deep()
+                } else if rest.starts_with(b"Infinity") || rest.starts_with(b"NaN") {
+                    anyhow!(
+                        "it holds Infinity or NaN (.inf or .nan in YAML), which are not JSON numbers; quote the value"
+                    )
+                } else {
+                    anyhow!("it is not valid JSON: {error}")
+                }
+            })?;
     if depth(&value) > DEEPEST_NESTING {
         return Err(too_deep());
     }

@@ -55,10 +55,18 @@ macro_rules! options {
     (pub struct $name:ident {
         $($(#[doc = $doc:literal])+ $field:ident: $type:ty = $kind:expr $(=> $rule:ident($($argument:expr)?))*,)+
     }) => {
-        #[derive(serde::Deserialize)]
         #[allow(dead_code, reason = "an option may be accepted only for the sake of existing playbooks")]
         pub struct $name {
             $($(#[doc = $doc])+ pub $field: $type,)+
+        }
+
+        // By hand, because the derived code for forty fields would be a noticeable part of the binary.
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+                let mut all = serde_json::Value::deserialize(source)?;
+                let mut build = || Ok(Self { $($field: serde_json::from_value(all[stringify!($field)].take())?,)+ });
+                build().map_err(<D::Error as serde::de::Error>::custom::<serde_json::Error>)
+            }
         }
 
         impl $name {

@@ -62,7 +62,7 @@ pub fn diagnose(stderr: &Path, config: &Config, data_dir: &Path) -> Vec<Cycle> {
         }
         cycles.extend(found);
     }
-    cycles.sort_by(|a, b| a.members.cmp(&b.members));
+    cycles.sort_unstable_by(|a, b| a.members.cmp(&b.members));
     cycles.dedup_by(|a, b| a.members == b.members);
     cycles
 }
@@ -108,7 +108,7 @@ fn describe(references: &References, component: &HashSet<NodeIndex>, project: &P
             }
         }
     }
-    edges.sort_by(|a, b| {
+    edges.sort_unstable_by(|a, b| {
         natord::compare(&a.from, &b.from)
             .then(natord::compare(&a.to, &b.to))
             .then((&a.file, a.line, a.reference).cmp(&(&b.file, b.line, b.reference)))

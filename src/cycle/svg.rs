@@ -117,7 +117,7 @@ fn route<'a>(drawing: &'a Drawing, order: &[usize]) -> (Vec<Wire<'a>>, Vec<[usiz
     order.iter().enumerate().for_each(|(position, member)| positions[*member] = position);
     let mut arrows: Vec<&Arrow> = drawing.arrows.iter().collect();
     // Short arrows take the inner lanes, which keeps crossings few.
-    arrows.sort_by_key(|arrow| positions[arrow.from].abs_diff(positions[arrow.to]));
+    arrows.sort_unstable_by_key(|arrow| positions[arrow.from].abs_diff(positions[arrow.to]));
 
     let (mut rows, mut has_straight) = (vec![[0, 0]; order.len()], vec![false; order.len()]);
     let mut next_lane = vec![[0, 0]; order.len()];

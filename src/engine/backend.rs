@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
-use unicode_normalization::UnicodeNormalization;
 
 use super::commands::Inputs;
 use super::hcl::{self, Body};
 use super::variables::{is_identifier, scalar_text};
+use crate::system::files;
 use crate::system::scratch::Scratch;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
@@ -52,7 +52,7 @@ pub fn is_hosted(kind: &str) -> bool {
 impl Backend {
     /// `None` if the directory is not initialised with a backend block.
     pub fn recorded(data_dir: &Path) -> Option<Self> {
-        let record: Value = serde_json::from_slice(&fs::read(record_path(data_dir)).ok()?).ok()?;
+        let record: Value = files::read_json_file(&record_path(data_dir))?;
         let backend = [&record["backend"], &record["state_store"]].into_iter().find(|backend| backend.is_object())?;
         let kind = backend["type"].as_str().filter(|kind| !kind.is_empty())?;
         Some(Self { kind: kind.into(), settings: backend["config"].as_object().cloned().unwrap_or_default() })
@@ -124,7 +124,7 @@ fn means_the_same(typed: &Value, stored: &Value) -> bool {
             text.eq_ignore_ascii_case(&flag.to_string()) || *text == u8::from(*flag).to_string()
         }
         _ => match (scalar_text(typed), scalar_text(stored)) {
-            (Some(typed), Some(stored)) => typed.nfc().eq(stored.nfc()),
+            (Some(typed), Some(stored)) => hcl::normalised(&typed) == hcl::normalised(&stored),
             _ => typed == stored,
         },
     }

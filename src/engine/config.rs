@@ -58,7 +58,8 @@ impl Module {
                 files.push(SourceFile { body: Body::read_config(&path), path, is_override });
             }
         }
-        files.sort_by_key(|file| file.is_override);
+        let (overrides, mut files): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.is_override);
+        files.extend(overrides);
         Self { files }
     }
 
@@ -198,7 +199,6 @@ fn installed_modules(data_dir: &Path) -> HashMap<String, PathBuf> {
         key: String,
         dir: PathBuf,
     }
-    let text = fs::read(module_manifest(data_dir)).unwrap_or_default();
-    let manifest: Manifest = serde_json::from_slice(&text).unwrap_or_default();
+    let manifest: Manifest = files::read_json_file(&module_manifest(data_dir)).unwrap_or_default();
     manifest.modules.into_iter().map(|module| (module.key, module.dir)).collect()
 }

@@ -271,7 +271,7 @@ impl Plan {
                 None => outputs.shift_remove(name),
             };
         }
-        outputs.sort_keys();
+
         without_sensitive_values(outputs)
     }
 

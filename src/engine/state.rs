@@ -146,8 +146,7 @@ impl StoredInstance {
     /// The attributes with the sensitive ones taken out, and those.
     pub fn split_attributes(&self) -> (Value, Vec<Value>) {
         let text = self.attributes.as_ref().map_or("{}", |raw| raw.get());
-        let mut attributes =
-            serde_json::from_str(text).or_else(|_| files::read_json(text.as_bytes())).unwrap_or_default();
+        let mut attributes = files::read_json(text.as_bytes()).unwrap_or_default();
         drop_type_wrappers(&mut attributes);
         let paths = self.sensitive_attributes.iter().flatten();
         let secrets = paths.filter_map(|path| take(&mut attributes, path)).collect();
@@ -247,7 +246,7 @@ impl State {
                 state.secrets.extend(secrets);
             }
         }
-        state.instances.sort();
+        state.instances.sort_unstable();
         state
     }
 

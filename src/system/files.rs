@@ -35,10 +35,17 @@ pub fn for_each_line(path: &Path, mut visit: impl FnMut(&[u8])) -> io::Result<()
 }
 
 /// Streams JSON of any depth: type descriptions nest twice as deep as the values they describe.
-pub fn read_json<T: DeserializeOwned>(source: impl Read) -> serde_json::Result<T> {
+pub fn read_json<T: DeserializeOwned>(mut source: impl Read) -> serde_json::Result<T> {
+    // One parser for all sources keeps the binary small.
+    let source: &mut dyn Read = &mut source;
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(source));
     parser.disable_recursion_limit();
     T::deserialize(&mut parser)
+}
+
+/// `None` if the file is missing or holds something else.
+pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    read_json(File::open(path).ok()?).ok()
 }
 
 /// Opens a file at the first line that starts a JSON object, past any notice that a program printed before it.

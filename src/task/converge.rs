@@ -79,7 +79,7 @@ fn plan_and_act(workdir: &Workdir) -> Result<()> {
         Some(file) => {
             session.journal().command =
                 session.engine.command_line(&workdir.commands.plan(&scope, &workdir.values.variables, file));
-            session.journal().renames.push((files::text(&plan.path), files::text(file)));
+            session.journal().renames.insert(files::text(&plan.path), files::text(file));
         }
         None if request.is_absent() => {}
         None => note_apply_command(workdir, &plan, &plan.path)?,
@@ -139,7 +139,7 @@ fn follow_supplied_plan(workdir: &Workdir, file: &Path) -> Result<()> {
             .warn(Notice::plain(format!("The plan in plan_file decides what is applied, not {}", ignored.join(", "))));
     }
     let plan = SavedPlan::adopt(workdir, file)?;
-    session.journal().renames.push((files::text(&plan.path), files::text(file)));
+    session.journal().renames.insert(files::text(&plan.path), files::text(file));
     guard::refuse_foreign(workdir, &plan)?;
     plan.details()?;
     if request.mode.check || request.mode.diff {

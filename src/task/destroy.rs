@@ -44,7 +44,7 @@ pub fn destroy(workdir: &Workdir, before: &State) -> Result<()> {
             if progress.forgotten.contains(address) {
                 journal.record(&Change::new(address, Action::Forget), true);
             } else if !progress.moved.contains(address) {
-                journal.drift.push(Change::new(address, Action::Delete));
+                journal.drift.insert(address.clone(), Change::new(address, Action::Delete));
             }
         }
         let changed = before.outputs.keys().filter(|name| before.outputs.get(*name) != after.outputs.get(*name));

@@ -23,7 +23,8 @@ pub struct Journal {
     pub command: String,
     /// By address and action.
     pub entries: BTreeMap<(String, String), Entry>,
-    pub drift: Vec<Change>,
+    /// By address.
+    pub drift: BTreeMap<String, Change>,
     pub output_changes: BTreeSet<String>,
     pub outputs: Outputs,
     pub planned_outputs: Option<Outputs>,
@@ -33,7 +34,7 @@ pub struct Journal {
     /// Every apply and destroy, finished or failed.
     pub operations: Vec<Finished>,
     /// Names of our own making in the engine's text, and what the user knows them as.
-    pub renames: Vec<(String, String)>,
+    pub renames: BTreeMap<String, String>,
     pub cycles: Vec<Cycle>,
     pub warnings: Vec<Notice>,
 }
@@ -52,8 +53,7 @@ impl Journal {
     pub fn expect(&mut self, plan: &Plan) {
         plan.changes.iter().for_each(|change| self.record(change, false));
         self.output_changes.extend(plan.output_changes.iter().cloned());
-        let known: HashSet<String> = self.drift.iter().map(|change| change.address.clone()).collect();
-        self.drift.extend(plan.drift.iter().filter(|change| !known.contains(&change.address)).cloned());
+        self.drift.extend(plan.drift.iter().map(|change| (change.address.clone(), change.clone())));
     }
 
     pub fn record(&mut self, change: &Change, is_done: bool) {

@@ -145,7 +145,7 @@ pub fn half_forgotten(state: &State) -> Vec<String> {
 }
 
 /// Gives forgotten objects their real addresses back, and notes how to do the same in the engine's text.
-pub fn restore_addresses(plan: &mut Plan, renames: &mut Vec<(String, String)>) {
+pub fn restore_addresses(plan: &mut Plan, renames: &mut BTreeMap<String, String>) {
     for change in plan.changes.iter_mut().chain(&mut plan.drift) {
         let Some(real) = real_address(&change.address) else { continue };
         let real = change.previous_address.take().unwrap_or(real);

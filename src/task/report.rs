@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::Path;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::hints::hint;
 use super::journal::Journal;
-use super::secrets::Secrets;
+use super::secrets::{Secrets, leftmost_longest};
 use super::session::Session;
 use crate::ansible::reply::{Notice, Reply};
 use crate::engine::cli::Failure;
@@ -96,11 +95,11 @@ fn describe_changes(reply: &mut Reply, journal: &mut Journal, has_failed: bool) 
         }
         changes.push(change);
     }
-    journal.drift.sort_by(|a, b| a.address.cmp(&b.address));
+
     reply.fields.insert("changes".into(), changes.into());
     reply.set("summary", summary);
     reply.set("output_changes", &journal.output_changes);
-    reply.set("drift", &journal.drift);
+    reply.set("drift", journal.drift.values().collect::<Vec<_>>());
 }
 
 fn mask_field(key: &str, value: &mut Value, secrets: &Secrets) {
@@ -175,7 +174,7 @@ pub fn message(error: &anyhow::Error, hint: Option<&str>, secrets: &Secrets) -> 
         notice.headline += &format!(". {hint}");
     }
     if let Some(failure) = failure.filter(|_| notice.detail.is_empty()) {
-        notice.detail = match Text::new(secrets, &[]).of(&[&failure.run.stderr], LONGEST_MESSAGE).trim() {
+        notice.detail = match Text::new(secrets, &BTreeMap::new()).of(&[&failure.run.stderr], LONGEST_MESSAGE).trim() {
             "" => format!(" (rc {}, with no error message)", failure.run.rc),
             said => format!("\n\n{said}"),
         };
@@ -186,11 +185,11 @@ pub fn message(error: &anyhow::Error, hint: Option<&str>, secrets: &Secrets) -> 
 /// Reads the engine's output for the reply.
 struct Text<'a> {
     secrets: &'a Secrets,
-    renames: &'a [(String, String)],
+    renames: &'a BTreeMap<String, String>,
 }
 
 impl<'a> Text<'a> {
-    fn new(secrets: &'a Secrets, renames: &'a [(String, String)]) -> Self {
+    fn new(secrets: &'a Secrets, renames: &'a BTreeMap<String, String>) -> Self {
         Self { secrets, renames }
     }
 
@@ -229,10 +228,13 @@ impl<'a> Text<'a> {
         if self.renames.is_empty() {
             return text;
         }
-        let mut builder = AhoCorasick::builder();
-        builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA)).dense_depth(1);
-        let Ok(names) = builder.build(self.renames.iter().map(|(ours, _)| ours)) else { return text };
-        let theirs: Vec<String> = self.renames.iter().map(|(_, theirs)| self.secrets.mask(theirs)).collect();
-        names.replace_all(&text, &theirs)
+        let (ours, theirs): (Vec<&[u8]>, Vec<&String>) =
+            self.renames.iter().map(|(ours, theirs)| (ours.as_bytes(), theirs)).unzip();
+        let (mut renamed, mut copied) = (String::with_capacity(text.len()), 0);
+        for hit in leftmost_longest(ours).leftmost_find_iter(&text) {
+            renamed.extend([&text[copied..hit.start()], &self.secrets.mask(theirs[hit.value() as usize])]);
+            copied = hit.end();
+        }
+        renamed + &text[copied..]
     }
 }

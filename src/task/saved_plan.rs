@@ -98,7 +98,7 @@ impl<'a> SavedPlan<'a> {
 
     /// Returns the state that the plan started from, if the archive has it.
     fn learn_from_archive(&self) -> Option<State> {
-        let mut archive = Archive::open(&self.path)?;
+        let archive = Archive::open(&self.path)?;
         self.workdir.session.learn(archive.refreshed_state().iter().flat_map(|state| &state.secrets));
         archive.stored_state().inspect(|state| self.workdir.session.learn(&state.secrets))
     }

@@ -7,9 +7,8 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+use daachorse::{DoubleArrayAhoCorasick, DoubleArrayAhoCorasickBuilder, MatchKind};
 use serde_json::Value;
-use unicode_normalization::UnicodeNormalization;
 
 use crate::engine::hcl;
 use crate::engine::terminal::{BOX_SIDE, color_code_length, plain_line};
@@ -32,7 +31,7 @@ pub struct Secrets {
     /// Each in the form that `squeeze` gives it.
     known: BTreeMap<Vec<u8>, Reach>,
     longest: usize,
-    automaton: OnceCell<AhoCorasick>,
+    automaton: OnceCell<DoubleArrayAhoCorasick<u32>>,
 }
 
 impl Secrets {
@@ -45,7 +44,7 @@ impl Secrets {
             Value::String(text) => {
                 self.learn_text(text);
                 if !text.is_ascii() {
-                    self.learn_text(&text.nfc().collect::<String>());
+                    self.learn_text(&hcl::normalised(text));
                 }
             }
             Value::Number(number) => self.learn_text(&number.to_string()),
@@ -130,23 +129,24 @@ impl Secrets {
             return Vec::new();
         }
         let automaton = self.automaton.get_or_init(|| {
-            let starts = self.known.keys().map(|secret| &secret[..secret.len().min(INDEXED_LENGTH)]);
-            let mut builder = AhoCorasick::builder();
-            builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA)).dense_depth(1);
-            builder.build(starts).expect("the secrets fit in memory already")
+            let mut starts: Vec<&[u8]> =
+                self.known.keys().map(|secret| &secret[..secret.len().min(INDEXED_LENGTH)]).collect();
+            starts.dedup();
+            leftmost_longest(starts)
         });
         let squeezed = Squeezed::of(text);
         let (mut found, mut from) = (Vec::new(), 0);
-        while let Some(hit) = automaton.find(Input::new(&squeezed.text).range(from..)) {
-            let rest = &squeezed.text[hit.start()..];
-            let length = if hit.len() < INDEXED_LENGTH { hit.len() } else { self.longest_agreement(rest) };
-            let place = squeezed.original(hit.start())..squeezed.original(hit.start() + length - 1) + 1;
+        while let Some(hit) = automaton.leftmost_find_iter(&squeezed.text[from..]).next() {
+            let (start, length) = (from + hit.start(), hit.end() - hit.start());
+            let rest = &squeezed.text[start..];
+            let length = if length < INDEXED_LENGTH { length } else { self.longest_agreement(rest) };
+            let place = squeezed.original(start)..squeezed.original(start + length - 1) + 1;
             let reach = self.known.get(&rest[..length]).copied().unwrap_or(Reach::Anywhere);
             if is_within_reach(reach, &text[..place.start], &text[place.end..]) {
                 found.push(place);
-                from = hit.start() + length;
+                from = start + length;
             } else {
-                from = hit.start() + 1;
+                from = start + 1;
             }
         }
         found
@@ -160,6 +160,12 @@ impl Secrets {
         let agreement = |secret: &Vec<u8>| secret.iter().zip(text).take_while(|(a, b)| a == b).count();
         before.into_iter().chain(after).map(|(secret, _)| agreement(secret)).max().unwrap_or(INDEXED_LENGTH)
     }
+}
+
+/// A searcher for distinct patterns, none of them empty. A match's value is the position of its pattern.
+pub fn leftmost_longest(patterns: Vec<&[u8]>) -> DoubleArrayAhoCorasick<u32> {
+    let builder = DoubleArrayAhoCorasickBuilder::new().match_kind(MatchKind::LeftmostLongest);
+    builder.build(patterns).expect("the patterns are distinct and not empty")
 }
 
 fn is_within_reach(reach: Reach, before: &[u8], after: &[u8]) -> bool {

@@ -1,1 +1,29 @@
+//! Tests of the executable against real engines and real Ansible. `make test` installs those and builds the
+//! release binary, which the playbooks use.
 
+mod support;
+
+mod arguments;
+mod backends;
+mod concurrency;
+mod cycles;
+mod engines;
+mod guards;
+mod init;
+mod inventory;
+mod limits;
+mod migration;
+mod output;
+mod packaging;
+mod parity;
+mod playbooks;
+mod processes;
+mod refactoring;
+mod reports;
+mod saved_files;
+mod secrets;
+mod serialize;
+mod stopping;
+mod terragrunt;
+mod variables;
+mod workspaces;

@@ -79,6 +79,11 @@ impl Block {
     }
 }
 
+/// A string as the engine holds it: in Unicode's composed form, NFC.
+pub fn normalised(text: &str) -> std::borrow::Cow<'_, str> {
+    icu_normalizer::ComposingNormalizerBorrowed::new_nfc().normalize(text)
+}
+
 /// The text of a regular file. Reading a pipe would take its content from the engine.
 pub fn read_text(path: &Path) -> Option<String> {
     let bytes = path.is_file().then(|| fs::read(path).ok())??;

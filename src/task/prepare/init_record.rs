@@ -49,7 +49,7 @@ fn results(workdir: &Workdir) -> String {
 
 impl InitRecord {
     pub fn read(data_dir: &Path) -> Option<Self> {
-        serde_json::from_slice(&fs::read(path(data_dir)).ok()?).ok()
+        files::read_json_file(&path(data_dir))
     }
 
     pub fn remove(data_dir: &Path) -> Result<()> {
@@ -76,7 +76,7 @@ impl InitRecord {
         let variables = env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));
         let mut variables: Vec<String> =
             variables.filter(|setting| VARIABLE_PREFIXES.iter().any(|prefix| setting.starts_with(prefix))).collect();
-        variables.sort();
+        variables.sort_unstable();
         let home = PathBuf::from(env::var_os("HOME").unwrap_or_default());
         let chosen = env::var_os("TF_CLI_CONFIG_FILE").unwrap_or_default().into();
         let settings =

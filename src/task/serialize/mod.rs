@@ -4,7 +4,7 @@ mod order;
 mod units;
 
 use std::collections::BTreeSet;
-use std::fs;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -153,7 +153,7 @@ impl Run<'_> {
     }
 
     fn unsettled(&self) -> BTreeSet<String> {
-        serde_json::from_slice(&fs::read(self.unsettled_path()).unwrap_or_default()).unwrap_or_default()
+        files::read_json_file(&self.unsettled_path()).unwrap_or_default()
     }
 
     fn remember_unsettled(&self, instances: &[String]) -> Result<()> {

@@ -130,11 +130,12 @@ fn precedence(a: &Group, b: &Group) -> Ordering {
 
 fn schedule(mut graph: DiGraph<Vec<Group>, ()>) -> Vec<Vec<Group>> {
     for groups in graph.node_weights_mut() {
-        groups.sort_by(|a, b| b.is_unit.cmp(&a.is_unit).then(precedence(a, b)));
+        groups.sort_unstable_by(|a, b| b.is_unit.cmp(&a.is_unit).then(precedence(a, b)));
     }
     let mut ranked: Vec<NodeIndex> = graph.node_indices().collect();
-    ranked
-        .sort_by(|a, b| graph[*a][0].is_unit.cmp(&graph[*b][0].is_unit).then(precedence(&graph[*a][0], &graph[*b][0])));
+    ranked.sort_unstable_by(|a, b| {
+        graph[*a][0].is_unit.cmp(&graph[*b][0].is_unit).then(precedence(&graph[*a][0], &graph[*b][0]))
+    });
     let mut waiting: Vec<usize> =
         graph.node_indices().map(|node| graph.neighbors_directed(node, Incoming).count()).collect();
 

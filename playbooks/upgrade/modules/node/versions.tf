@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    null = {
+      source = "example.com/acme/null"
+    }
+  }
+}

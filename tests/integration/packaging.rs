@@ -1,0 +1,160 @@
+//! The three ways to install, and the generated docs.
+
+use std::path::Path;
+
+use crate::support::*;
+
+/// Runs the demo outside the checkout, with its tasks calling the module by this name.
+fn run_demo(project: &Project, release: &str, module: &str) {
+    project.copy_from_repo("playbooks");
+    project.edit("../playbooks/demo.yml", " terraform:", &format!(" {module}:"));
+    succeed(project.ansible(release, "ansible-playbook").arg("playbooks/demo.yml"));
+}
+
+#[test]
+fn generated_docs_are_current() {
+    let project = Project::new(TERRAFORM, "");
+    for module in ["terraform", "terraform_output"] {
+        let files = [format!("docs/{module}.md"), format!("library/{module}.yml"), format!("collection/plugins/modules/{module}.py")];
+        for (format, file) in ["markdown", "yaml", "python"].into_iter().zip(files) {
+            let generated = succeed(project.command(MODULE).args(["manual", module, format]));
+            assert!(generated == std::fs::read_to_string(repo(&file)).unwrap(), "{file} is stale: run `make docs`");
+        }
+    }
+}
+
+#[test]
+fn the_collection_works_in_every_ansible() {
+    for release in EVERY_ANSIBLE {
+        let project = Project::new(TERRAFORM, "variable \"a\" {}\nvariable \"b\" {}\noutput \"both\" { value = [var.a, var.b] }");
+        project.install_collection(release);
+        run_demo(&project, release, "ferric.terraform.terraform");
+        let doc = |args: &[&str]| succeed(project.ansible(release, "ansible-doc").args(args));
+        assert!(doc(&["ferric.terraform.terraform"]).contains("allow_destroy"));
+        assert!(doc(&["-t", "inventory", "ferric.terraform.state"]).contains("keyed_groups"));
+        let listing = doc(&["-l", "ferric.terraform"]);
+        assert_eq!(listing.split_whitespace().filter(|word| word.starts_with("ferric.")).count(), 2, "{listing}");
+
+        project.write("../password", "vault password");
+        let secret = succeed(project.ansible(release, "ansible-vault").args(["encrypt_string", "--vault-password-file", "password", "from the vault"]));
+        let play = format!(
+            "- hosts: localhost
+  gather_facts: false
+  module_defaults:
+    group/ferric.terraform.terraform: {{project_path: infra}}
+  tasks:
+    - ferric.terraform.terraform:
+        variables:
+         a: 2027-01-02
+         b: {secret}
+      async: 60
+      poll: 1
+    - ferric.terraform.terraform_output: {{name: both}}
+      register: read
+      failed_when: read.value != ['2027-01-02', 'from the vault']
+    - ferric.terraform.terraform: {{typo: 1}}
+      register: typo
+      failed_when: \"'Unsupported parameters for (ferric.terraform.terraform) module' not in typo.msg\"
+"
+        );
+        project.write("../play.yml", play);
+        succeed(project.ansible(release, "ansible-playbook").args(["--vault-password-file", "password", "play.yml"]));
+    }
+}
+
+#[test]
+fn the_platform_is_asked_for_only_when_it_is_unknown() {
+    let project = Project::new(TERRAFORM, NODES);
+    project.install_collection(ANSIBLE);
+    let _sshd = Sshd::start(&project);
+    let task = json!({"ferric.terraform.terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true});
+    let run = |play: Value| {
+        project.write_play(with(&json!({"tasks": [task]}), play));
+        let log = succeed(project.ansible(ANSIBLE, "ansible-playbook").args(["-vvv", "-i", "ssh.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no"));
+        (Outcome(serde_json::from_str(&project.read("../result.json")).unwrap()), log.contains("uname -sm"))
+    };
+    for (play, asks) in [(json!({"hosts": "remote"}), true), (json!({"hosts": "remote", "gather_facts": true}), false), (json!({}), false)] {
+        let (outcome, asked) = run(play);
+        assert_eq!((outcome.ok().output("count"), asked), (&json!(1), asks));
+    }
+    let elsewhere = json!({"hosts": "remote", "vars": {"ansible_facts": {"system": "FreeBSD", "architecture": "riscv64"}}});
+    run(elsewhere).0.failed("no executable for FreeBSD riscv64");
+}
+
+#[test]
+fn ansible_lint_checks_arguments() {
+    let project = Project::new(TERRAFORM, "");
+    project.install_collection(ANSIBLE);
+    let lint = |option: &str| {
+        let play = format!("---\n- name: Play\n  hosts: all\n  tasks:\n    - name: Apply\n      ferric.terraform.terraform:\n        project_path: infra\n        {option}: true\n");
+        project.write("play.yml", play);
+        project.ansible("lint", "ansible-lint").current_dir(&project.dir).args(["--offline", "--strict", "play.yml"]).output().unwrap()
+    };
+    let clean = lint("force_init");
+    assert!(clean.status.success(), "{clean:?}");
+    let misspelt = lint("force_innit");
+    assert!(!misspelt.status.success() && String::from_utf8_lossy(&misspelt.stdout).contains("force_innit"), "{misspelt:?}");
+}
+
+#[test]
+fn the_arm_binary_runs_a_task() {
+    let project = Project::new(TERRAFORM, NODES);
+    project.install_collection(ANSIBLE);
+    let binary = project.outside("home/.ansible/collections/ansible_collections/ferric/terraform/bin/ansible-terraform-linux-aarch64");
+    let bytes = std::fs::read(&binary).unwrap();
+    assert!(bytes.len() < 3_000_000 && !String::from_utf8_lossy(&bytes[..4096]).contains("/ld-linux"), "{} bytes", bytes.len());
+    project.run(json!({})).changed();
+    let module = project.outside("terraform_output");
+    std::fs::copy(binary, &module).unwrap();
+    project.write("../query", json!({"project_path": project.dir}).to_string());
+    let output = project.command(tool("qemu/bin/qemu-execve-aarch64")).arg(module).arg("query").output().unwrap();
+    assert_eq!(Outcome::of(&output).ok().output("count"), 1);
+}
+
+#[test]
+fn cargo_installs_from_git_and_install_sets_up_the_modules() {
+    let project = Project::new(TERRAFORM, "");
+    let source = project.outside("source");
+    std::fs::create_dir(&source).unwrap();
+    let commit = "cd \"$1\" && cp -R Cargo.toml Cargo.lock src \"$2\" && cp -R --parents tests/integration \"$2\" && cd \"$2\" \
+                  && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test";
+    succeed(project.command("sh").args(["-c", commit, "sh"]).arg(repo("")).arg(&source));
+    let mut cargo = std::process::Command::new(env!("CARGO"));
+    cargo.current_dir(project.outside("")).args(["install", "--locked", "--debug", "--root", "cargo", "--target-dir"]);
+    succeed(cargo.arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install")).arg("--git").arg(format!("file://{}", source.display())));
+
+    let installer = project.outside("cargo/bin/ansible-terraform");
+    for _ in 0..2 {
+        succeed(project.command(&installer).arg("install"));
+    }
+    run_demo(&project, ANSIBLE, "terraform");
+    for module in ["terraform", "terraform_output"] {
+        assert!(succeed(project.ansible(ANSIBLE, "ansible-doc").arg(module)).contains("hide_sensitive_outputs"));
+    }
+    project.write("terraform", "the engine itself");
+    assert!(!project.command(&installer).args(["install", "infra"]).output().unwrap().status.success());
+    assert_eq!(project.snapshot("").into_values().collect::<Vec<_>>(), ["the engine itself"]);
+}
+
+#[test]
+fn the_overlay_takes_over_one_module_of_community_general() {
+    let project = Project::new(TERRAFORM, "");
+    let installed = tool("ansible/lib/python3.11/site-packages");
+    let modules = installed.join("ansible_collections/community/general/plugins/modules");
+    let listing = || succeed(project.command("ls").arg("-l").arg(&modules));
+    let before = listing();
+    for _ in 0..2 {
+        succeed(project.command(release_binary()).args(["install", "--as-community-general", "playbooks/collections"]));
+    }
+    run_demo(&project, ANSIBLE, "community.general.terraform");
+
+    let other = json!({"community.general.ini_file": {"path": project.path("a.ini"), "section": "s", "option": "k", "value": "v"}});
+    project.write("../playbooks/other.yml", json!([{"hosts": "localhost", "gather_facts": false, "tasks": [other]}]).to_string());
+    succeed(project.ansible(ANSIBLE, "ansible-playbook").arg("playbooks/other.yml"));
+    assert!(project.read("a.ini").contains("k = v"));
+
+    project.write("ansible_collections/community/general/MANIFEST.json", "{}");
+    let refusal = project.command(release_binary()).args(["install", "--as-community-general", "infra"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("is a real copy of community.general"));
+    assert_eq!(listing(), before);
+}

@@ -1,0 +1,126 @@
+//! Every playbook under playbooks/, molecule, and Ansible's task keywords.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use crate::support::*;
+use crate::terragrunt::TERRAGRUNT;
+
+fn checkout() -> Project {
+    let mut project = Project::new(TERRAFORM, "");
+    project.copy_from_repo("playbooks");
+    let search = format!("{}:{}:/usr/bin:/bin", tool("bin").display(), tool(TERRAGRUNT).parent().unwrap().display());
+    project.env("PATH", search);
+    project
+}
+
+fn playbook(project: &Project, name: &str, variables: Value) -> Command {
+    let mut command = project.ansible_playbook(ANSIBLE);
+    command.arg(format!("playbooks/{name}.yml")).args(["-e", &with(&json!({"tools": tool("")}), variables).to_string()]);
+    command
+}
+
+/// These playbooks check their own results.
+macro_rules! self_checking {
+    ($($name:ident $variables:tt),+) => {
+        const SELF_CHECKING: &[&str] = &[$(stringify!($name)),+];
+        $(#[test]
+        fn $name() {
+            succeed(&mut playbook(&checkout(), stringify!($name), json!($variables)));
+        })+
+    };
+}
+
+self_checking!(
+    cycle {"moto_url": moto()}, demo {}, drift {}, ec2 {"moto_url": moto()}, provision {}, refactor {}, serialize {}, terragrunt {}, upgrade {},
+    migrate {"moto_url": moto(), "bucket": s3_settings()["bucket"]}
+);
+
+#[test]
+fn every_playbook_has_a_test() {
+    for entry in std::fs::read_dir(repo("playbooks")).unwrap().flatten() {
+        if let Some(name) = entry.file_name().to_str().unwrap().strip_suffix(".yml") {
+            assert!(SELF_CHECKING.contains(&name) || ["plan", "apply", "stacks"].contains(&name), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_reviewed_plan_is_applied_from_a_fresh_checkout() {
+    let (first, second) = (checkout(), checkout());
+    succeed(&mut playbook(&first, "plan", json!({"shared": first.dir, "release": "2.0"})));
+    assert!(first.read("reviewed.txt").contains("1 to add") && !first.has("reviewed.tfstate"));
+    assert!(succeed(&mut playbook(&second, "apply", json!({"shared": first.dir}))).contains("Release 2.0 is live"));
+}
+
+#[test]
+fn dependent_stacks_are_previewed_built_and_taken_down() {
+    let project = checkout();
+    let states = ["network", "database", "app"].map(|stack| format!("../playbooks/stacks/{stack}/terraform.tfstate"));
+    assert!(succeed(playbook(&project, "stacks", json!({})).arg("--check")).contains("postgres://10.0.1.10/app"));
+    assert!(!states.iter().any(|state| project.has(state)));
+    assert!(succeed(&mut playbook(&project, "stacks", json!({}))).contains("postgres://10.0.1.10/app"));
+    assert_eq!(states.each_ref().map(|state| project.instances_in(state)), [1; 3]);
+    succeed(&mut playbook(&project, "stacks", json!({"wanted": "absent"})));
+    assert_eq!(states.each_ref().map(|state| project.instances_in(state)), [0; 3]);
+}
+
+#[test]
+fn molecule_scenarios() {
+    for scenario in ["default", "collection"] {
+        let mut project = Project::new(TERRAFORM, "");
+        project.copy_from_repo("tests/molecule");
+        if scenario == "default" {
+            project.env("ANSIBLE_LIBRARY", repo("library"));
+        } else {
+            project.install_collection(ANSIBLE);
+        }
+        let mut molecule = project.ansible("lint", "molecule");
+        succeed(molecule.current_dir(project.outside("tests")).args(["test", "--scenario-name", scenario]));
+        assert_eq!(project.instances_in("../tests/molecule/infra/terraform.tfstate"), 0);
+        assert!(project.instances_in("../tests/molecule/infra/terraform.tfstate.backup") > 0);
+    }
+}
+
+#[test]
+fn task_keywords_work_in_every_ansible_locally_and_over_ssh() {
+    for release in EVERY_ANSIBLE {
+        let project = Project::new(TERRAFORM, NODES);
+        let _sshd = Sshd::start(&project);
+        let tasks = json!([
+            {"terraform": {"workspace": "{{ item }}"}, "loop": ["a", "b"], "environment": {"TF_VAR_count_": 2}, "register": "looped"},
+            {"terraform": {"workspace": "a"}, "delegate_to": "localhost", "check_mode": true, "diff": true, "register": "delegated"},
+            {"terraform": {"workspace": "b"}, "async": 60, "poll": 1, "register": "waited"},
+            {"terraform_output": {"project_path": project.dir, "workspace": "a", "name": "count"}, "register": "read"},
+            {"set_fact": {"result": {"looped": "{{ looped.results[1] }}", "delegated": "{{ delegated }}", "waited": "{{ waited }}", "read": "{{ read }}"}}},
+        ]);
+        let play = json!({"hosts": "remote", "module_defaults": {"terraform": project.arguments(json!({}))}, "tasks": tasks});
+        let result = project.play(project.ansible_playbook(release).args(["-i", "ssh.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no"), play);
+        let part = |name: &str| Outcome(result[name].clone());
+        assert_eq!(part("looped").changed().output("count"), 2);
+        part("delegated").changed().says("diff", "1 to destroy");
+        part("waited").changed().does(&["delete terraform_data.node[1]"]).says("stdout_lines", "Apply complete!");
+        assert_eq!(result["read"]["value"], 2);
+    }
+}
+
+#[test]
+fn a_task_can_become_another_user() {
+    let mut project = Project::new(TERRAFORM, "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"id -un > user\" }\n}");
+    std::fs::copy(tool(TERRAFORM), project.path("engine")).unwrap();
+    for (folder, mode) in [("", 0o755), ("infra", 0o777), ("tmp", 0o1777)] {
+        std::fs::set_permissions(project.outside(folder), PermissionsExt::from_mode(mode)).unwrap();
+    }
+    project.unset("TF_CLI_CONFIG_FILE");
+    project.env("ANSIBLE_SHELL_ALLOW_WORLD_READABLE_TEMP", "1");
+    // Root needs no password for su. Anybody else needs sudo without one.
+    let method = match rustix::process::geteuid().is_root() {
+        true => json!({"become_method": "su", "become_flags": "-s /bin/sh"}),
+        false => json!({"become_method": "sudo"}),
+    };
+    let options = project.arguments(json!({"binary_path": "./engine", "mutex": "shared between users"}));
+    let task = json!({"terraform": options, "become": true, "become_user": "nobody", "register": "result"});
+    Project::new(TERRAFORM, NODES).run(json!({"mutex": "shared between users"})).changed();
+    project.play(&mut project.ansible_playbook(ANSIBLE), json!({"tasks": [with(&task, method)]})).changed();
+    assert_eq!(project.read("user"), "nobody\n");
+}

@@ -1,0 +1,61 @@
+use std::process::Command;
+
+use super::{Outcome, Project, Value, json, repo, tool, with};
+
+pub const ANSIBLE: &str = "ansible";
+pub const EVERY_ANSIBLE: [&str; 3] = ["ansible-2.13", "ansible-2.15", ANSIBLE];
+
+/// Runs a command that must succeed, and returns what it printed.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    assert!(output.status.success(), "{command:?} failed:\n{stdout}\n{stderr}");
+    stdout
+}
+
+impl Project {
+    /// One of Ansible's programs, with nothing of ours installed.
+    pub fn ansible(&self, release: &str, program: &str) -> Command {
+        let mut command = self.command(tool(&format!("{release}/bin/{program}")));
+        command.env("ANSIBLE_PYTHON_INTERPRETER", tool(&format!("{release}/bin/python"))).env("ANSIBLE_NOCOLOR", "1");
+        command
+    }
+
+    /// `ansible-playbook` with the modules in library/.
+    pub fn ansible_playbook(&self, release: &str) -> Command {
+        let mut command = self.ansible(release, "ansible-playbook");
+        command.env("ANSIBLE_LIBRARY", repo("library"));
+        command
+    }
+
+    /// Writes `play.yml` beside the project: a play on localhost unless it says otherwise, which ends by saving the
+    /// registered variable `result`.
+    pub fn write_play(&self, play: Value) {
+        let mut play = with(&json!({"hosts": "localhost", "gather_facts": false}), play);
+        let copy = json!({"content": "{{ result | default({}) | to_json }}", "dest": self.outside("result.json")});
+        let save = json!({"copy": copy, "delegate_to": "localhost", "check_mode": false, "diff": false, "become": false});
+        play["tasks"].as_array_mut().unwrap().push(save);
+        self.write("../play.yml", json!([play]).to_string());
+    }
+
+    /// Runs a play through `ansible`, and returns its `result`.
+    #[track_caller]
+    pub fn play(&self, ansible: &mut Command, play: Value) -> Outcome {
+        self.write_play(play);
+        succeed(ansible.arg("play.yml"));
+        Outcome(serde_json::from_str(&self.read("../result.json")).unwrap())
+    }
+
+    /// Copies a folder of the repository, without what running it there may have left, beside the project.
+    pub fn copy_from_repo(&self, folder: &str) {
+        let pack = "tar -C \"$1\" --exclude=.terraform* --exclude=*.tfstate* --exclude=.terragrunt-cache -c \"$2\" | tar -x";
+        succeed(self.command("sh").args(["-fc", pack, "sh"]).arg(repo("")).arg(folder));
+    }
+
+    /// Installs the collection from dist/ in the project's home.
+    pub fn install_collection(&self, release: &str) {
+        let archive = repo(&format!("dist/ferric-terraform-{}.tar.gz", env!("CARGO_PKG_VERSION")));
+        succeed(self.ansible(release, "ansible-galaxy").args(["collection", "install"]).arg(archive));
+    }
+}

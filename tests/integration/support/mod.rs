@@ -1,0 +1,79 @@
+mod ansible;
+mod outcome;
+mod project;
+mod servers;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use ansible::*;
+pub use outcome::Outcome;
+pub use project::Project;
+pub use serde_json::{Value, json};
+pub use servers::*;
+
+pub const TERRAFORM: &str = "terraform-1.15.5/bin/terraform";
+pub const TOFU: &str = "opentofu-1.11.5/bin/tofu";
+pub const CURRENT: [&str; 2] = [TERRAFORM, TOFU];
+pub const TERRAFORM_0_12: &str = "terraform-0.12.31/bin/terraform";
+pub const TERRAFORM_0_13: &str = "terraform-0.13.7/bin/terraform";
+pub const TERRAFORM_1_3: &str = "terraform-1.3.9/bin/terraform";
+pub const TERRAFORM_1_5: &str = "terraform-1.5.7/bin/terraform";
+pub const TOFU_1_9: &str = "opentofu-1.9.1/bin/tofu";
+pub const EVERY: [&str; 7] = [TERRAFORM_0_12, TERRAFORM_0_13, TERRAFORM_1_3, TERRAFORM_1_5, TERRAFORM, TOFU_1_9, TOFU];
+
+pub const MODULE: &str = env!("CARGO_BIN_EXE_ansible-terraform");
+
+pub const NODES: &str = r#"
+variable "count_" { default = 1 }
+variable "epoch"  { default = "one" }
+variable "label"  { default = "" }
+resource "terraform_data" "node" {
+  count            = var.count_
+  input            = var.label
+  triggers_replace = var.epoch
+  lifecycle { create_before_destroy = true }
+}
+output "count" { value = length(terraform_data.node) }
+"#;
+
+pub const LOCAL_BACKEND: &str = "terraform {\n  backend \"local\" {}\n}\n";
+
+pub fn repo(path: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    assert!(path.exists(), "{} is missing: run `make test`", path.display());
+    path
+}
+
+pub fn tool(path: &str) -> PathBuf {
+    repo(&format!(".tools/{path}"))
+}
+
+pub fn release_binary() -> PathBuf {
+    repo("target/release/ansible-terraform")
+}
+
+/// `base` with the keys of `extra` added or replaced.
+pub fn with(base: &Value, extra: Value) -> Value {
+    let mut merged = base.as_object().unwrap().clone();
+    merged.extend(extra.as_object().unwrap().clone());
+    merged.into()
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !condition() {
+        assert!(started.elapsed() < Duration::from_secs(90), "still waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// The lines `start NAME` and `end NAME`, in the order that they were written, must come in pairs.
+#[track_caller]
+pub fn turns_taken(events: &str) -> Vec<&str> {
+    let lines: Vec<&str> = events.lines().collect();
+    let turn = |pair: &[&'_ str]| pair[0].strip_prefix("start ").is_some_and(|name| pair.get(1) == Some(&&*format!("end {name}")));
+    assert!(lines.chunks(2).all(turn), "operations overlap:\n{events}");
+    lines.iter().filter_map(|line| line.strip_prefix("start ")).collect()
+}

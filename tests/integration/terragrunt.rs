@@ -1,0 +1,58 @@
+//! One Terragrunt unit. playbooks/terragrunt.yml covers `generate` and `templatefile`.
+
+use crate::concurrency::WAITING;
+use crate::support::*;
+
+pub const TERRAGRUNT: &str = "terragrunt-1.0.6/bin/terragrunt";
+
+fn unit(engine: &str, module: &str) -> Project {
+    let mut project = Project::new(TERRAGRUNT, "");
+    project.env("TG_TF_PATH", tool(engine)).write("../module/main.tf", module);
+    project.write("terragrunt.hcl", "terraform { source = \"../module\" }\ninputs = { count_ = 2 }");
+    project
+}
+
+#[test]
+fn a_unit_goes_through_the_whole_lifecycle() {
+    for engine in CURRENT {
+        let project = unit(engine, &format!("{NODES}resource \"null_resource\" \"a\" {{}}\nvariable \"password\" {{\n default = \"\"\n sensitive = true\n}}"));
+        project.run(json!({"force_init": false})).refused("set force_init: true");
+        project.check(json!({"workspace": "preview"})).changed();
+        assert_eq!(project.run(json!({})).changed().output("count"), 2);
+        project.run(json!({"force_init": false})).unchanged();
+        assert_eq!(project.read_outputs(json!({"name": "count"})).ok()["value"], 2);
+        project.read_outputs(json!({"workspace": "preview"})).failed("The workspaces are: default");
+
+        let shrink = json!({"variables": {"count_": 1, "label": "same-as-secret", "password": "same-as-secret"}});
+        project.run(with(&shrink, json!({"check_destroy": true}))).refused("terraform_data.node[1]").hides("same-as-secret");
+        project.run(with(&shrink, json!({"state": "planned", "plan_file": "p.tfplan"}))).changed();
+        assert_eq!(project.run(json!({"plan_file": "p.tfplan"})).changed().output("count"), 1);
+        project.run(json!({"state": "absent"})).changed().does(&["delete null_resource.a", "delete terraform_data.node[0]"]);
+        project.run(json!({"state": "absent"})).unchanged();
+
+        project.run(json!({"forget": "a.b"})).refused("forget cannot be used with Terragrunt");
+        project.run(json!({"migrate_state": true})).refused("migrate_state cannot be used with Terragrunt");
+    }
+}
+
+#[test]
+fn stale_state_in_the_unit_never_overwrites_the_cached_one() {
+    let project = unit(TOFU, NODES);
+    let cached = |project: &Project| {
+        project.snapshot(".terragrunt-cache").into_iter().find(|(path, _)| path.ends_with("terraform.tfstate")).unwrap().1
+    };
+    project.run(json!({})).changed();
+    project.write("terraform.tfstate", cached(&project));
+    assert_eq!(project.run(json!({"variables": {"count_": 3}})).changed().output("count"), 3);
+    let newer = cached(&project);
+    project.run(json!({})).refused("would overwrite the newer state").ran("");
+    project.read_outputs(json!({})).failed("would overwrite the newer state");
+    assert_eq!(cached(&project), newer);
+}
+
+#[test]
+fn the_engine_behind_terragrunt_gets_one_interrupt() {
+    let project = unit(TOFU, WAITING);
+    let outcome = project.run(json!({"timeout": 8})).failed("timed out").hides("Two interrupts");
+    assert_eq!((outcome.text("stdout").matches("Interrupt received").count(), &outcome["changes"][0]["done"]), (1, &json!(true)));
+}

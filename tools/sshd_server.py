@@ -1,0 +1,70 @@
+"""Serve SSH on a free loopback port until standard input closes: `sshd_server.py FOLDER`.
+
+Writes keys to FOLDER, and an inventory, ssh.yml, with the host `remote`. Prints `ready` once it listens.
+"""
+
+import getpass
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def write_settings(folder: Path, port: int) -> None:
+    for key in ("host_key", "user_key"):
+        subprocess.run([TOOLS / "openssh/bin/ssh-keygen", "-qt", "ed25519", "-N", "", "-f", folder / key], check=True)
+    engine_environment = {
+        "TF_CLI_CONFIG_FILE": TOOLS / "terraformrc",
+        "CHECKPOINT_DISABLE": "1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "TMPDIR": os.environ.get("TMPDIR", "/tmp"),
+    }
+    (folder / "sshd_config").write_text(
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host_key\nAuthorizedKeysFile {folder}/user_key.pub\n"
+        "PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n"
+        "PerSourcePenalties no\nSubsystem sftp internal-sftp\n"
+        f"SetEnv {' '.join(f'{name}={value}' for name, value in engine_environment.items())}\n"
+    )
+    (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host_key.pub').read_text()}")
+    host = {
+        "ansible_host": "127.0.0.1",
+        "ansible_port": port,
+        "ansible_user": getpass.getuser(),
+        "ansible_private_key_file": str(folder / "user_key"),
+        "ansible_remote_tmp": str(folder / "remote_tmp"),
+        "ansible_ssh_common_args": f"-F none -o UserKnownHostsFile={folder}/known_hosts -o IdentitiesOnly=yes",
+        **{f"ansible_{name}_executable": str(TOOLS / "openssh/bin" / name) for name in ("ssh", "sftp", "scp")},
+    }
+    (folder / "ssh.yml").write_text(json.dumps({"all": {"hosts": {"remote": host}}}))
+
+
+def serve(folder: Path) -> None:
+    port = free_port()
+    write_settings(folder, port)
+    with subprocess.Popen([TOOLS / "openssh/bin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "sshd.log"]) as sshd:
+        while not is_listening(port):
+            if sshd.poll() is not None:
+                sys.exit((folder / "sshd.log").read_text())
+            time.sleep(0.02)
+        print("ready", flush=True)
+        sys.stdin.read()
+        sshd.terminate()
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]))
