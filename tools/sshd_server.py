@@ -56,7 +56,9 @@ def write_settings(folder: Path, port: int) -> None:
 def serve(folder: Path) -> None:
     port = free_port()
     write_settings(folder, port)
-    with subprocess.Popen([TOOLS / "openssh/bin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "sshd.log"]) as sshd:
+    with subprocess.Popen(
+        [TOOLS / "openssh/bin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "sshd.log"]
+    ) as sshd:
         while not is_listening(port):
             if sshd.poll() is not None:
                 sys.exit((folder / "sshd.log").read_text())

@@ -30,8 +30,33 @@ impl Manual {
     pub fn python(&self) -> String {
         let (documentation, examples, returns) = (self.documentation(), self.examples, self.returns());
         format!(
-            "# {GENERATED}\n\nDOCUMENTATION = r\"\"\"\n{documentation:#}\n\"\"\"\n\n\
-             EXAMPLES = r\"\"\"\n{examples}\"\"\"\n\nRETURN = r\"\"\"\n{returns:#}\n\"\"\"\n"
+            r#"# {GENERATED}
+
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
+DOCUMENTATION = r"""
+{documentation:#}
+"""
+
+EXAMPLES = r"""
+{examples}"""
+
+RETURN = r"""
+{returns:#}
+"""
+
+
+def main() -> None:
+    """Only ansible-lint calls this, to check a task's arguments. The action plugin runs an executable instead."""
+    options = json.loads(DOCUMENTATION.replace('"suboptions"', '"options"'))["options"]
+    AnsibleModule(options).fail_json(msg="This module must be run through its action plugin")
+
+
+if __name__ == "__main__":
+    main()
+"#
         )
     }
 

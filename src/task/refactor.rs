@@ -20,6 +20,8 @@ use crate::engine::version::Feature;
 use crate::engine::{diagnostics, hcl};
 
 const SPARE_NAME: &str = "ansible_terraform_forget_";
+/// The engine wraps its messages at spaces, and a spare address must stay in one piece to be replaced.
+const SPACE: &str = "␣";
 pub const STILL_CONFIGURED: &str = "forget names objects that are still in the configuration, and would be created \
                                     again. Remove them from it first";
 
@@ -89,7 +91,8 @@ impl Refactoring {
                 self.addresses.push(stored.into());
             } else if is_forgotten {
                 let fresh = format!("{}.{SPARE_NAME}{}_{}", type_and_name(stored).0, state.serial, spares.len());
-                let spare = format!("{}[{}]", spares.entry(resource).or_insert(fresh), hcl::quote(stored));
+                let spare =
+                    format!("{}[{}]", spares.entry(resource).or_insert(fresh), hcl::quote(&stored.replace(' ', SPACE)));
                 self.add_move(stored, &spare)?;
                 self.forgotten.push(stored.into());
             }
@@ -136,7 +139,7 @@ pub fn real_address(instance: &str) -> Option<String> {
         return None;
     }
     let key = address::split(instance).0.last()?.key;
-    hcl::constant_of(key)?.get(0)?.as_str().map(String::from)
+    hcl::constant_of(key)?.get(0)?.as_str().map(|key| key.replace(SPACE, " "))
 }
 
 /// The objects that an earlier run set out to forget, and did not.

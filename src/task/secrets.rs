@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
+use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
@@ -15,7 +16,9 @@ use crate::engine::terminal::{BOX_SIDE, color_code_length, plain_line};
 
 const MASK: &[u8] = b"********";
 /// Only this much of a secret goes into the automaton; the rest is compared by hand.
-const INDEXED_LENGTH: usize = 64;
+const INDEXED_LENGTH: usize = 8;
+/// The engine shortens long values, so a start of this length counts as the secret.
+const TELLING_LENGTH: usize = 64;
 const SHORTEST_FRAGMENT: usize = 12;
 
 /// Where a string counts as the secret. The shorter it is, the likelier it is to be ordinary text.
@@ -68,10 +71,12 @@ impl Secrets {
         if !is_structured && !text.contains(may_be_escaped) {
             return;
         }
-        let quoted = Value::from(text).to_string();
-        let escaped = &quoted[1..quoted.len() - 1];
-        self.add(escaped, reach);
-        self.add(&escaped.replace("${", "$${").replace("%{", "%%{"), reach);
+        let as_json = escaped(text).replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026");
+        // Twice, as when `jsonencode` has been at it before the engine quotes it.
+        for form in [escaped(text), escaped(&escaped(text)), escaped(&as_json), as_json] {
+            self.add(&form, reach);
+            self.add(&form.replace("${", "$${").replace("%{", "%%{"), reach);
+        }
         // A diff and a provisioner both put something in front of every line.
         for line in text.lines().filter(|line| line.contains(char::is_alphanumeric)) {
             self.add(line, if line.trim().len() < SHORTEST_FRAGMENT { Reach::WholeValue } else { Reach::Anywhere });
@@ -137,29 +142,39 @@ impl Secrets {
         let squeezed = Squeezed::of(text);
         let (mut found, mut from) = (Vec::new(), 0);
         while let Some(hit) = automaton.leftmost_find_iter(&squeezed.text[from..]).next() {
-            let (start, length) = (from + hit.start(), hit.end() - hit.start());
-            let rest = &squeezed.text[start..];
-            let length = if length < INDEXED_LENGTH { length } else { self.longest_agreement(rest) };
-            let place = squeezed.original(start)..squeezed.original(start + length - 1) + 1;
-            let reach = self.known.get(&rest[..length]).copied().unwrap_or(Reach::Anywhere);
-            if is_within_reach(reach, &text[..place.start], &text[place.end..]) {
-                found.push(place);
-                from = start + length;
-            } else {
-                from = start + 1;
-            }
+            let start = from + hit.start();
+            let place = |length: usize| squeezed.original(start)..squeezed.original(start + length - 1) + 1;
+            let secret = self.at_start_of(&squeezed.text[start..]).filter(|(length, reach)| {
+                is_within_reach(*reach, &text[..place(*length).start], &text[place(*length).end..])
+            });
+            found.extend(secret.map(|(length, _)| place(length)));
+            from = start + secret.map_or(1, |(length, _)| length);
         }
         found
     }
 
-    /// How far `text` agrees with any secret. The engine shortens long values, so a start is enough.
-    fn longest_agreement(&self, text: &[u8]) -> usize {
-        use std::ops::Bound::{Excluded, Included, Unbounded};
-        let before = self.known.range::<[u8], _>((Unbounded, Included(text))).next_back();
+    /// The length of the longest secret that `text` starts with. Its neighbours in sorted order agree with it most.
+    fn at_start_of(&self, mut text: &[u8]) -> Option<(usize, Reach)> {
+        let agreement = |secret: &[u8], text: &[u8]| secret.iter().zip(text).take_while(|(a, b)| a == b).count();
         let after = self.known.range::<[u8], _>((Excluded(text), Unbounded)).next();
-        let agreement = |secret: &Vec<u8>| secret.iter().zip(text).take_while(|(a, b)| a == b).count();
-        before.into_iter().chain(after).map(|(secret, _)| agreement(secret)).max().unwrap_or(INDEXED_LENGTH)
+        let cut_short = after.map(|(secret, _)| agreement(secret, text)).filter(|length| *length >= TELLING_LENGTH);
+        while let Some((secret, reach)) = self.known.range::<[u8], _>((Unbounded, Included(text))).next_back() {
+            let length = agreement(secret, text);
+            if Some(length) > cut_short && (length == secret.len() || length >= TELLING_LENGTH) {
+                return Some((length, if length == secret.len() { *reach } else { Reach::Anywhere }));
+            }
+            if cut_short.is_some() {
+                break;
+            }
+            text = &text[..length];
+        }
+        cut_short.map(|length| (length, Reach::Anywhere))
     }
+}
+
+fn escaped(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].into()
 }
 
 /// A searcher for distinct patterns, none of them empty. A match's value is the position of its pattern.

@@ -22,7 +22,8 @@ fn values_are_converted_as_ansible_does() {
     let outcome = project.run(options.clone()).changed().says("command", "-lock=false -lock-timeout=5s -parallelism=3");
     assert_eq!(outcome["workspace"], "7");
     assert!(project.bare_in("7", "state pull").contains("\"two words\""));
-    for same in [r#"{"count_": 2, "label": "two words"}"#, r"{'count_': 2, 'label': u'two\x20words', 'epoch': 'one',}"] {
+    for same in [r#"{"count_": 2, "label": "two words"}"#, r"{'count_': 2, 'label': u'two\x20words', 'epoch': 'one',}"]
+    {
         project.run(with(&options, json!({"variables": same}))).unchanged();
     }
 }
@@ -31,7 +32,9 @@ fn values_are_converted_as_ansible_does() {
 fn a_comma_in_a_key_does_not_split_a_list() {
     let project = Project::new(TERRAFORM, r#"resource "terraform_data" "a" { for_each = toset(["x,y", "z", "w"]) }"#);
     let targets = r#"terraform_data.a["x,y"],terraform_data.a["z"]"#;
-    project.run(json!({"targets": targets})).does(&[r#"create terraform_data.a["x,y"]"#, r#"create terraform_data.a["z"]"#]);
+    project
+        .run(json!({"targets": targets}))
+        .does(&[r#"create terraform_data.a["x,y"]"#, r#"create terraform_data.a["z"]"#]);
 }
 
 #[test]
@@ -46,7 +49,10 @@ fn an_alias_wins_with_a_warning() {
 fn invalid_options_are_refused_before_anything_runs() {
     let project = Project::new(TERRAFORM, NODES);
     for (options, message) in [
-        (json!({"zz": 1, "force_innit": true}), "Unsupported parameters for (terraform) module: force_innit, zz. Did you mean force_init"),
+        (
+            json!({"zz": 1, "force_innit": true}),
+            "Unsupported parameters for (terraform) module: force_innit, zz. Did you mean force_init",
+        ),
         (json!({"project_path": null}), "missing required arguments: project_path"),
         (json!({"state": "planned"}), "state is planned but all of the following are missing: plan_file"),
         (json!({"state": "x"}), "value of state must be one of: present, absent, planned, got: x"),
@@ -77,7 +83,8 @@ fn invalid_options_are_refused_before_anything_runs() {
 #[test]
 fn a_bad_arguments_file_gives_one_json_failure() {
     let project = Project::new(TERRAFORM, NODES);
-    Outcome::of(&project.command(MODULE).arg("missing").output().unwrap()).failed("arguments file missing: No such file");
+    Outcome::of(&project.command(MODULE).arg("missing").output().unwrap())
+        .failed("arguments file missing: No such file");
     let nested = |depth| format!("{{\"variables\": {}{}}}", "[".repeat(depth), "]".repeat(depth)).into_bytes();
     for (content, message) in [
         (b"project_path=x".to_vec(), "not valid JSON"),
@@ -114,7 +121,9 @@ fn a_broken_engine_or_a_panic_gives_one_json_failure() {
 #[test]
 fn the_engine_and_the_project_may_be_bare_names() {
     let mut project = Project::new(TERRAFORM, NODES);
-    let name = |project: &Project, binary: Value| project.check(json!({"project_path": "infra", "binary_path": binary})).ok()["engine"].clone();
+    let name = |project: &Project, binary: Value| {
+        project.check(json!({"project_path": "infra", "binary_path": binary})).ok()["engine"].clone()
+    };
     assert_eq!(name(&project, Value::Null), json!({"name": "terraform", "version": "1.15.5"}));
     assert_eq!(name(&project, "tofu".into()), json!({"name": "opentofu", "version": "1.11.5"}));
     symlink(tool(TERRAFORM), project.outside("engine")).unwrap();
@@ -131,6 +140,9 @@ fn run_by_hand_it_explains_itself() {
     for arguments in [&[][..], &["--help"]] {
         assert!(succeed(project.command(MODULE).args(arguments)).contains("ansible-terraform install"));
     }
-    assert_eq!(succeed(project.command(MODULE).arg("--version")), format!("ansible-terraform {}\n", env!("CARGO_PKG_VERSION")));
+    assert_eq!(
+        succeed(project.command(MODULE).arg("--version")),
+        format!("ansible-terraform {}\n", env!("CARGO_PKG_VERSION"))
+    );
     assert_eq!(project.command(MODULE).arg("--nonsense").output().unwrap().status.code(), Some(2));
 }

@@ -17,7 +17,9 @@ fn changed_settings_without_init_are_refused() {
         project.write("b.hcl", "path = \"b.tfstate\"");
         let other = json!({"backend_config": {"path": "b.tfstate"}, "state": "absent"});
         project.run(with(&other, json!({"force_init": false}))).refused("differs in path. Set force_init: true");
-        project.run(with(&other, json!({"overwrite_init": false}))).refused("differs in path. Remove overwrite_init: false");
+        project
+            .run(with(&other, json!({"overwrite_init": false})))
+            .refused("differs in path. Remove overwrite_init: false");
         project.run(other).refused("Set migrate_state: true to carry the state over, or init_reconfigure: true");
         let file_wins = json!({"backend_config": {"path": "a.tfstate"}, "backend_config_files": ["b.hcl"]});
         project.run(with(&file_wins, json!({"force_init": false}))).refused("differs in path");
@@ -34,16 +36,25 @@ fn typed_settings_reach_s3_off_the_command_line() {
         project.fake("counting").run(json!({})).changed();
         assert_eq!(project.s3_objects(), ["main.tfstate"]);
         let settings = project.defaults["backend_config"].clone();
-        let as_text = with(&settings, json!({"endpoints": format!("{{s3 = \"{}\"}}", moto()), "use_lockfile": "true", "profile": null}));
+        let as_text = with(
+            &settings,
+            json!({"endpoints": format!("{{s3 = \"{}\"}}", moto()), "use_lockfile": "true", "profile": null}),
+        );
         project.run(json!({"backend_config": as_text, "force_init": false})).unchanged();
         project.run(json!({"backend_config": as_text, "init_reconfigure": true})).unchanged();
-        assert_eq!((&recorded(&project)["use_lockfile"], &recorded(&project)["endpoints"]["s3"]), (&json!(true), &json!(moto())));
+        assert_eq!(
+            (&recorded(&project)["use_lockfile"], &recorded(&project)["endpoints"]["s3"]),
+            (&json!(true), &json!(moto()))
+        );
         assert!(!project.read("../calls").contains(S3_SECRET) && !project.read("../calls").contains(moto()));
         assert!(!project.read(".terraform/ansible-terraform-init.json").contains(S3_SECRET));
 
-        let rotated = json!({"backend_config": with(&settings, json!({"secret_key": "rotated-secret"})), "force_init": false});
+        let rotated =
+            json!({"backend_config": with(&settings, json!({"secret_key": "rotated-secret"})), "force_init": false});
         project.run(rotated).unchanged().says("warnings", "earlier value of: secret_key");
-        project.run(json!({"state_file": "x.tfstate", "init_reconfigure": true})).refused("state_file cannot be used with the s3 backend");
+        project
+            .run(json!({"state_file": "x.tfstate", "init_reconfigure": true}))
+            .refused("state_file cannot be used with the s3 backend");
     }
 }
 

@@ -24,7 +24,11 @@ fn different_workspaces_run_side_by_side() {
     for project in projects(WAITING) {
         let names: Vec<String> = (0..FORKS).map(|fork| format!("w{fork}")).collect();
         let outcomes = std::thread::scope(|scope| {
-            let tasks = scope.spawn(|| project.run_together(names.iter().map(|name| json!({"workspace": name, "variables": {"name": name}, "timeout": 120}))));
+            let tasks = scope.spawn(|| {
+                project.run_together(
+                    names.iter().map(|name| json!({"workspace": name, "variables": {"name": name}, "timeout": 120})),
+                )
+            });
             wait_until("all applies run at once", || names.iter().all(|name| project.has(&format!("arrived-{name}"))));
             project.write("go", "");
             tasks.join().unwrap()
@@ -42,7 +46,9 @@ fn tasks_on_one_state_take_turns() {
     for project in projects(NODES) {
         let outcomes = project.run_together(vec![json!({}); FORKS]);
         assert_eq!(outcomes.into_iter().map(Outcome::ok).filter(|outcome| outcome["changed"] == true).count(), 1);
-        let is_expected = |name: &str| name.ends_with(".tf") || name.starts_with(".terraform") || name.starts_with("terraform.tfstate");
+        let is_expected = |name: &str| {
+            name.ends_with(".tf") || name.starts_with(".terraform") || name.starts_with("terraform.tfstate")
+        };
         assert_eq!(project.snapshot("").into_keys().find(|path| !is_expected(path.to_str().unwrap())), None);
     }
 }
@@ -51,7 +57,9 @@ fn tasks_on_one_state_take_turns() {
 fn differing_init_settings_never_see_each_others_backend() {
     let local = Project::new(TERRAFORM, &format!("{NODES}{LOCAL_BACKEND}"));
     let remote = Project::on_s3(TOFU, NODES);
-    for (project, base, setting) in [(&local, json!({}), "path"), (&remote, remote.defaults["backend_config"].clone(), "key")] {
+    for (project, base, setting) in
+        [(&local, json!({}), "path"), (&remote, remote.defaults["backend_config"].clone(), "key")]
+    {
         let task = |fork: usize| {
             let settings = with(&base, json!({setting: format!("{fork}.tfstate")}));
             json!({"backend_config": settings, "init_reconfigure": true, "variables": {"count_": fork % 4 + 1}})
@@ -71,8 +79,14 @@ fn a_wait_ends_with_the_name_of_the_holder() {
     let holder = project.start(json!({"workspace": "busy", "mutex": mutex}));
     wait_until("the holder applies", || project.has("arrived-task"));
     let held = format!("(a task in {}, workspace busy)", project.dir.display());
-    project.run_beside(json!({"workspace": "busy", "lock_timeout": 1})).refused("after 1 s: it is held by process ").says("msg", &held);
-    Project::new(TOFU, NODES).run(json!({"mutex": mutex, "mutex_timeout": 0})).refused("waiting for mutex").says("msg", &held);
+    project
+        .run_beside(json!({"workspace": "busy", "lock_timeout": 1}))
+        .refused("after 1 s: it is held by process ")
+        .says("msg", &held);
+    Project::new(TOFU, NODES)
+        .run(json!({"mutex": mutex, "mutex_timeout": 0}))
+        .refused("waiting for mutex")
+        .says("msg", &held);
 
     // The directory's lock does not depend on where the engine keeps its data.
     let mut elsewhere = project.task(json!({"timeout": 1}));

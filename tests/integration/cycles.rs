@@ -6,12 +6,19 @@ use crate::support::*;
 
 /// The edges of each cycle as `from -> to (file:line)`.
 fn edges(outcome: &Outcome) -> Vec<Vec<String>> {
-    let describe = |edge: &Value| format!("{} -> {} ({}:{})", edge["from"], edge["to"], edge["file"], edge["line"]).replace('"', "");
-    outcome.list("cycles").iter().map(|cycle| cycle["edges"].as_array().unwrap().iter().map(describe).collect()).collect()
+    let describe = |edge: &Value| {
+        format!("{} -> {} ({}:{})", edge["from"], edge["to"], edge["file"], edge["line"]).replace('"', "")
+    };
+    outcome
+        .list("cycles")
+        .iter()
+        .map(|cycle| cycle["edges"].as_array().unwrap().iter().map(describe).collect())
+        .collect()
 }
 
 fn referring(name: &str, targets: &[String]) -> String {
-    let references: String = targets.iter().map(|target| format!("\n    {target} = null_resource.{target}.id")).collect();
+    let references: String =
+        targets.iter().map(|target| format!("\n    {target} = null_resource.{target}.id")).collect();
     format!("resource \"null_resource\" \"{name}\" {{\n  triggers = {{{references}\n  }}\n}}\n")
 }
 
@@ -34,11 +41,15 @@ module "m" {
 resource "null_resource" "bystander" { triggers = { a = null_resource.a.id } }
 resource "null_resource" "last" { depends_on = [null_resource.a] }
 "#;
-    let json_file = "{\"resource\": {\"null_resource\": {\"json\": {\n\"triggers\": {\n\"x\": \"${null_resource.last.id}\"}}}}}";
+    let json_file =
+        "{\"resource\": {\"null_resource\": {\"json\": {\n\"triggers\": {\n\"x\": \"${null_resource.last.id}\"}}}}}";
     for engine in EVERY {
         let project = Project::new(engine, main);
-        project.write("m/main.tf", "variable \"in\" {}\n\noutput \"out\" { value = var.in }").write("more.tf.json", json_file);
-        let outcome = project.run(json!({"no_color": engine != TOFU})).refused("null_resource.a -> local.relay (main.tf:4)");
+        project
+            .write("m/main.tf", "variable \"in\" {}\n\noutput \"out\" { value = var.in }")
+            .write("more.tf.json", json_file);
+        let outcome =
+            project.run(json!({"no_color": engine != TOFU})).refused("null_resource.a -> local.relay (main.tf:4)");
         let expected = [
             "local.relay -> module.m.output.out (main.tf:9)",
             "module.m.output.out -> module.m.var.in (m/main.tf:3)",
@@ -59,9 +70,13 @@ fn installed_modules_and_their_depends_on_are_followed() {
         project.write("../module/main.tf", "resource \"terraform_data\" \"x\" {}\n");
         succeed(project.command("sh").args(["-c", "cd module && tar czf ../module.tgz ."]));
         let source = project.outside("module.tgz").display().to_string();
-        let call = |name, other| format!("module \"{name}\" {{\n source = \"{source}\"\n depends_on = [module.{other}]\n}}\n");
+        let call =
+            |name, other| format!("module \"{name}\" {{\n source = \"{source}\"\n depends_on = [module.{other}]\n}}\n");
         project.write("main.tf", call("a", "b") + &call("b", "a"));
-        let expected = ["module.a.terraform_data.x -> module.b.terraform_data.x (main.tf:3)", "module.b.terraform_data.x -> module.a.terraform_data.x (main.tf:7)"];
+        let expected = [
+            "module.a.terraform_data.x -> module.b.terraform_data.x (main.tf:3)",
+            "module.b.terraform_data.x -> module.a.terraform_data.x (main.tf:7)",
+        ];
         assert_eq!(edges(&project.run(json!({})).refused("Cut the reference")), [expected]);
     }
 }
@@ -69,8 +84,15 @@ fn installed_modules_and_their_depends_on_are_followed() {
 #[test]
 fn dynamic_blocks_and_providers_are_followed() {
     let project = Project::new(TERRAFORM, "");
-    project.write("provider.tf", std::fs::read_to_string(repo("playbooks/terraform/provider.tf")).unwrap().replace("\"us-east-1\"", "aws_vpc.home.id"));
-    project.write("main.tf", r#"resource "aws_vpc" "home" {}
+    project.write(
+        "provider.tf",
+        std::fs::read_to_string(repo("playbooks/terraform/provider.tf"))
+            .unwrap()
+            .replace("\"us-east-1\"", "aws_vpc.home.id"),
+    );
+    project.write(
+        "main.tf",
+        r#"resource "aws_vpc" "home" {}
 resource "aws_security_group" "a" {
   dynamic "egress" {
     for_each = [443]
@@ -83,12 +105,16 @@ resource "aws_security_group" "a" {
   }
 }
 resource "aws_security_group" "b" { description = aws_security_group.a.id }
-"#);
+"#,
+    );
     let outcome = project.run(json!({"variables": {"moto_url": moto()}})).refused("It is in an inline egress rule");
     assert_eq!(
         edges(&outcome),
         [
-            ["aws_security_group.a -> aws_security_group.b (main.tf:9)", "aws_security_group.b -> aws_security_group.a (main.tf:13)"],
+            [
+                "aws_security_group.a -> aws_security_group.b (main.tf:9)",
+                "aws_security_group.b -> aws_security_group.a (main.tf:13)"
+            ],
             ["aws_vpc.home -> provider.aws (main.tf:1)", "provider.aws -> aws_vpc.home (provider.tf:15)"],
         ]
     );
@@ -101,12 +127,24 @@ fn the_cut_breaks_the_most_loops_and_stands_out_in_every_format() {
     let main = referring("hub", &names(&["rim"])) + &referring("rim", &names(&["x", "y", "z"])) + &spokes;
     let project = Project::new(TERRAFORM, "");
     project.write("a<b>&\"c\\.tf", main);
-    for (file, label) in [("g.svg", "cut: a&lt;b&gt;&amp;\"c\\.tf:3<"), ("g.dot", r#""cut: a<b>&amp;\"c\\.tf:3", color"#), ("out/g.mmd", "cut: a#60;b#62;#38;#34;c#92;.tf:3")] {
-        project.run(json!({"graph_file": file})).refused("Cut the reference from null_resource.hub to null_resource.rim").says("msg", "ends the cycle");
+    for (file, label) in [
+        ("g.svg", "cut: a&lt;b&gt;&amp;\"c\\.tf:3<"),
+        ("g.dot", r#""cut: a<b>&amp;\"c\\.tf:3", color"#),
+        ("out/g.mmd", "cut: a#60;b#62;#38;#34;c#92;.tf:3"),
+    ] {
+        project
+            .run(json!({"graph_file": file}))
+            .refused("Cut the reference from null_resource.hub to null_resource.rim")
+            .says("msg", "ends the cycle");
         assert!(project.read(file).contains(label), "{}", project.read(file));
     }
-    succeed(project.command(tool("python/bin/python")).args(["-c", "import xml.dom.minidom as x; x.parse('infra/g.svg')"]));
-    project.run(json!({"graph_file": "g.svg/below.svg"})).refused("Cut the reference").says("warnings", "Could not draw graph_file");
+    succeed(
+        project.command(tool("python/bin/python")).args(["-c", "import xml.dom.minidom as x; x.parse('infra/g.svg')"]),
+    );
+    project
+        .run(json!({"graph_file": "g.svg/below.svg"}))
+        .refused("Cut the reference")
+        .says("warnings", "Could not draw graph_file");
 }
 
 #[test]
@@ -134,17 +172,26 @@ fn planted_cycles_are_found_exactly() {
             let mut planted = BTreeSet::new();
             for (position, name) in members.iter().enumerate() {
                 let inside = [members[(position + 1) % size].clone(), members[rng.usize(..size)].clone()];
-                let targets: BTreeSet<String> = inside.into_iter().filter(|target| target != name).chain(rng.choice(&earlier).cloned()).collect();
+                let targets: BTreeSet<String> =
+                    inside.into_iter().filter(|target| target != name).chain(rng.choice(&earlier).cloned()).collect();
                 let targets: Vec<String> = targets.into_iter().collect();
                 for (offset, target) in targets.iter().enumerate().filter(|(_, target)| members.contains(target)) {
-                    planted.insert(format!("null_resource.{name} -> null_resource.{target} (main.tf:{})", main.lines().count() + 3 + offset));
+                    planted.insert(format!(
+                        "null_resource.{name} -> null_resource.{target} (main.tf:{})",
+                        main.lines().count() + 3 + offset
+                    ));
                 }
                 main += &referring(name, &targets);
             }
             expected.extend((size > 1).then_some(planted));
             earlier.extend(members);
         }
-        let outcome = Project::new(EVERY[seed as usize % EVERY.len()], &main).run(json!({})).refused("Cut the reference");
-        assert_eq!(edges(&outcome).into_iter().map(BTreeSet::from_iter).collect::<BTreeSet<_>>(), expected, "seed {seed}");
+        let outcome =
+            Project::new(EVERY[seed as usize % EVERY.len()], &main).run(json!({})).refused("Cut the reference");
+        assert_eq!(
+            edges(&outcome).into_iter().map(BTreeSet::from_iter).collect::<BTreeSet<_>>(),
+            expected,
+            "seed {seed}"
+        );
     }
 }

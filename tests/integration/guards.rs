@@ -14,9 +14,16 @@ fn a_missing_or_malformed_variable_file_applies_nothing() {
         project.write("bad.tfvars", "count_ = = 3");
         for state in ["present", "absent"] {
             project.run(json!({"state": state, "variables_files": ["prdo.tfvars"]})).refused("prdo.tfvars");
-            assert_eq!(project.run(json!({"state": state, "variables_files": ["bad.tfvars"], "no_color": false})).refused("bad.tfvars")["rc"], 1);
+            assert_eq!(
+                project
+                    .run(json!({"state": state, "variables_files": ["bad.tfvars"], "no_color": false}))
+                    .refused("bad.tfvars")["rc"],
+                1
+            );
         }
-        project.run(json!({"state": "planned", "plan_file": "p", "variables_files": ["bad.tfvars"]})).refused("bad.tfvars");
+        project
+            .run(json!({"state": "planned", "plan_file": "p", "variables_files": ["bad.tfvars"]}))
+            .refused("bad.tfvars");
         assert!(!project.has("p"));
         project.env("TF_CLI_ARGS_plan", "-json -var-file=prdo.tfvars");
         project.run(json!({})).refused("plan could not be created");
@@ -29,18 +36,25 @@ fn check_destroy_refuses_a_delete_on_every_path() {
     for engine in CURRENT {
         let mut project = Project::with_nodes(engine);
         let shrink = json!({"variables": {"count_": 2}, "check_destroy": true});
-        project.run(with(&shrink, json!({"no_color": false}))).refused(DELETES).does(&["delete terraform_data.node[2]"]);
+        project
+            .run(with(&shrink, json!({"no_color": false})))
+            .refused(DELETES)
+            .does(&["delete terraform_data.node[2]"]);
         project.check(shrink.clone()).refused(DELETES);
         project.run(with(&shrink, json!({"state": "planned", "plan_file": "p"}))).refused(DELETES);
         project.run(json!({"variables": {"count_": 2}, "state": "planned", "plan_file": "p"})).changed();
         project.run(json!({"plan_file": "p", "check_destroy": true})).refused(DELETES);
         project.check(json!({"plan_file": "p", "check_destroy": true})).refused(DELETES);
         project.env("TF_CLI_ARGS_plan", "-destroy");
-        project.run(json!({"check_destroy": true})).refused("terraform_data.node[0], terraform_data.node[1], terraform_data.node[2]");
+        project
+            .run(json!({"check_destroy": true}))
+            .refused("terraform_data.node[0], terraform_data.node[1], terraform_data.node[2]");
         project.unset("TF_CLI_ARGS_plan");
         assert_eq!(project.addresses().len(), 3);
 
-        project.run(json!({"variables": {"count_": 3, "epoch": "two", "label": "- destroy"}, "check_destroy": true})).changed();
+        project
+            .run(json!({"variables": {"count_": 3, "epoch": "two", "label": "- destroy"}, "check_destroy": true}))
+            .changed();
         project.run(with(&shrink, json!({"allow_destroy": ["terraform_data.node[1]"]}))).refused(DELETES);
         project.run(with(&shrink, json!({"allow_destroy": ["terraform_data.n*[2]"]}))).changed();
         project.run(with(&shrink, json!({"state": "absent"}))).changed();
@@ -53,8 +67,12 @@ fn check_replace_refuses_a_replacement_only() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         let renew = json!({"variables": {"count_": 2, "epoch": "two"}, "check_replace": true});
-        project.check(renew.clone()).refused("would replace some resources: terraform_data.node[0], terraform_data.node[1]");
-        project.run(with(&renew, json!({"allow_destroy": "terraform_data.node[0]"}))).refused("resources: terraform_data.node[1]");
+        project
+            .check(renew.clone())
+            .refused("would replace some resources: terraform_data.node[0], terraform_data.node[1]");
+        project
+            .run(with(&renew, json!({"allow_destroy": "terraform_data.node[0]"})))
+            .refused("resources: terraform_data.node[1]");
         project.run(with(&renew, json!({"variables": {"count_": 2}}))).changed();
         project.run(with(&renew, json!({"allow_destroy": "terraform_data.node"}))).changed();
     }
@@ -66,7 +84,10 @@ fn a_guard_fails_on_a_plan_that_it_cannot_judge() {
     let grow = json!({"variables": {"count_": 4}, "check_destroy": true});
     project.fake("faulty").env("FAULTY_VERB", "show");
     for (fault, message) in [
-        (r#""$REAL_ENGINE" "$@" | sed 's/"create"/"transmogrify"/'; exit"#, "does not know, so it cannot judge it: terraform_data.node[3]"),
+        (
+            r#""$REAL_ENGINE" "$@" | sed 's/"create"/"transmogrify"/'; exit"#,
+            "does not know, so it cannot judge it: terraform_data.node[3]",
+        ),
         (r#""$REAL_ENGINE" "$@" | sed 's/"format_version":"1/"format_version":"2/'; exit"#, "newer than this module"),
         (r#""$REAL_ENGINE" "$@" | head -c 900; exit"#, "did not print a plan"),
         ("exit 1", "show failed"),
@@ -82,15 +103,20 @@ fn a_saved_plan_is_private_and_applied_exactly() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         project.write("terraform.tfvars", "count_ = 9");
-        let planned = project.run(json!({"state": "planned", "plan_file": "plans/p.tfplan", "variables": {"count_": 4}}));
+        let planned =
+            project.run(json!({"state": "planned", "plan_file": "plans/p.tfplan", "variables": {"count_": 4}}));
         planned.changed().says("command", "plans/p.tfplan").says("stdout", "plans/p.tfplan");
         assert_eq!(project.path("plans/p.tfplan").metadata().unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(project.addresses().len(), 3);
 
         let apply = json!({"plan_file": "plans/p.tfplan", "variables": {"count_": 1}, "targets": ["x.y"], "_ansible_diff": true});
         project.check(apply.clone()).changed().says("stdout", "1 to add");
-        let applied = project.run(apply.clone()).changed().does(&["create terraform_data.node[3]"]).says("diff", "1 to add");
-        assert_eq!(applied.says("warnings", "plan_file decides what is applied, not variables, targets").output("count"), 4);
+        let applied =
+            project.run(apply.clone()).changed().does(&["create terraform_data.node[3]"]).says("diff", "1 to add");
+        assert_eq!(
+            applied.says("warnings", "plan_file decides what is applied, not variables, targets").output("count"),
+            4
+        );
         project.run(apply).refused("stale");
 
         project.check(json!({"state": "planned", "plan_file": "unwritten"})).changed();
@@ -115,7 +141,9 @@ fn absent_applies_a_supplied_plan_only_if_it_only_deletes() {
 fn a_plan_for_another_workspace_or_backend_is_refused() {
     for engine in CURRENT {
         let project = Project::new(engine, &format!("{NODES}{LOCAL_BACKEND}"));
-        let on = |path: &str, options| with(&json!({"backend_config": {"path": path}, "init_reconfigure": true, "plan_file": "p"}), options);
+        let on = |path: &str, options| {
+            with(&json!({"backend_config": {"path": path}, "init_reconfigure": true, "plan_file": "p"}), options)
+        };
         project.run(on("a.tfstate", json!({"state": "planned", "workspace": "blue"}))).changed();
         project.run(on("a.tfstate", json!({"workspace": "green"}))).refused("another workspace: blue, not green");
         project.run(on("a.tfstate", json!({"state": "planned"}))).changed();
@@ -137,7 +165,10 @@ fn state_file_is_the_state_of_every_command() {
         project.run(with(&other, json!({"state": "planned", "plan_file": "p", "variables": {"count_": 1}}))).changed();
         project.run(json!({"state_file": "states/other.tfstate", "plan_file": "p"})).changed();
         assert_eq!(project.instances_in("states/other.tfstate"), 1);
-        project.run(with(&other, json!({"state": "absent", "parallelism": 2}))).changed().says("steps", "-parallelism=2");
+        project
+            .run(with(&other, json!({"state": "absent", "parallelism": 2})))
+            .changed()
+            .says("steps", "-parallelism=2");
         assert_eq!(project.instances_in("states/other.tfstate"), 0);
         assert_eq!(project.read("terraform.tfstate"), untouched);
     }

@@ -12,13 +12,22 @@ fn edit(project: &mut Project, kind: usize, variant: usize) {
         2 => drop(project.write("one/more.tf", ["", NULL, &module("../two")][variant])),
         3 => drop(project.write("settings.hcl", format!("path = \"{variant}.tfstate\""))),
         4 => project.defaults["init_reconfigure"] = (variant > 0).into(),
-        5 => drop(project.write("backend.tf", [LOCAL_BACKEND, &LOCAL_BACKEND.replace("{}", "{ workspace_dir = \"w\" }"), ""][variant])),
+        5 => drop(project.write(
+            "backend.tf",
+            [LOCAL_BACKEND, &LOCAL_BACKEND.replace("{}", "{ workspace_dir = \"w\" }"), ""][variant],
+        )),
         6 => drop(project.write(".terraform.lock.hcl", "")),
         7 => {
             let path = project.path([".terraform", ".terraform/providers", ".terraform/modules/modules.json"][variant]);
             let _ = std::fs::remove_file(&path).or_else(|_| std::fs::remove_dir_all(&path));
         }
-        8 => drop(project.command(&project.engine).current_dir(&project.dir).args(["init", "-input=false", "-reconfigure", "-backend-config=path=manual.tfstate"]).output()),
+        8 => drop(
+            project
+                .command(&project.engine)
+                .current_dir(&project.dir)
+                .args(["init", "-input=false", "-reconfigure", "-backend-config=path=manual.tfstate"])
+                .output(),
+        ),
         9 => drop(project.write("main.tf", format!("output \"o\" {{ value = {variant} }}"))),
         _ => {}
     }
@@ -42,8 +51,19 @@ fn saving_init_never_changes_the_outcome() {
                 edit(project, kind, variant);
                 let outcome = project.run(json!({}));
                 saved += usize::from(!outcome.verbs().contains("init"));
-                let states: Vec<_> = project.snapshot("").into_keys().filter(|path| path.extension().is_some_and(|end| end == "tfstate")).collect();
-                json!([outcome["failed"], outcome["changed"], outcome["changes"], outcome["outputs"], states, project.read(".terraform.lock.hcl")])
+                let states: Vec<_> = project
+                    .snapshot("")
+                    .into_keys()
+                    .filter(|path| path.extension().is_some_and(|end| end == "tfstate"))
+                    .collect();
+                json!([
+                    outcome["failed"],
+                    outcome["changed"],
+                    outcome["changes"],
+                    outcome["outputs"],
+                    states,
+                    project.read(".terraform.lock.hcl")
+                ])
             });
             assert_eq!(ours, always, "round {round}, edit {kind}.{variant}");
             succeeded += usize::from(ours[0].is_null());
@@ -77,7 +97,8 @@ fn init_runs_when_the_engine_asks_or_the_record_is_in_doubt() {
 
 #[test]
 fn check_mode_keeps_the_lock_files_selections() {
-    let project = Project::new(TERRAFORM, "terraform {\n required_providers {\n  null = { version = \">= 3\" }\n }\n}\n");
+    let project =
+        Project::new(TERRAFORM, "terraform {\n required_providers {\n  null = { version = \">= 3\" }\n }\n}\n");
     project.run(json!({})).ok();
     let older = project.read(".terraform.lock.hcl").replace("3.2.4", "3.0.0");
     project.write(".terraform.lock.hcl", &older);

@@ -7,7 +7,10 @@ fn resource(module: &str, kind: &str, instances: Value) -> Value {
 }
 
 fn write_state(project: &Project, folder: &str, resources: Value) {
-    project.write(&format!("{folder}/terraform.tfstate"), json!({"version": 4, "serial": 1, "lineage": "x", "resources": resources}).to_string());
+    project.write(
+        &format!("{folder}/terraform.tfstate"),
+        json!({"version": 4, "serial": 1, "lineage": "x", "resources": resources}).to_string(),
+    );
 }
 
 fn list(project: &Project, release: &str, settings: Value) -> Value {
@@ -19,7 +22,9 @@ fn list(project: &Project, release: &str, settings: Value) -> Value {
 
 fn without_unsafe_marks(value: Value) -> Value {
     match value {
-        Value::Object(mut entries) => entries.remove("__ansible_unsafe").unwrap_or_else(|| entries.into_iter().map(|(key, item)| (key, without_unsafe_marks(item))).collect()),
+        Value::Object(mut entries) => entries
+            .remove("__ansible_unsafe")
+            .unwrap_or_else(|| entries.into_iter().map(|(key, item)| (key, without_unsafe_marks(item))).collect()),
         Value::Array(items) => items.into_iter().map(without_unsafe_marks).collect(),
         plain => plain,
     }
@@ -34,16 +39,36 @@ fn machines_and_ansible_resources_become_hosts_and_groups() {
     let template = "{{ 6 * 7 }}";
     let sensitive = json!([[{"type": "get_attr", "value": "tags"}, {"type": "index", "value": {"value": "Pin", "type": "string"}}]]);
     let resources = json!([
-        resource("module.web[\"a\"]", "aws_instance", json!([
-            {"index_key": 0, "attributes": {"public_ip": "", "private_ip": "192.0.2.1", "note": template, "copy": "is topsecret",
-                "tags": {"Name": "web", "Role": "front", "Pin": "topsecret"}}, "sensitive_attributes": sensitive},
-            {"index_key": 0, "deposed": "abc", "attributes": {}},
-            {"index_key": 1, "attributes": {"public_ip": "192.0.2.2", "tags": {"Name": "web", "Role": "front"}}},
-        ])),
-        resource("", "azurerm_linux_virtual_machine", json!([{"attributes": {"public_ip_address": "192.0.2.3", "admin_password": "unmarked"}}])),
-        resource("", "google_compute_instance", json!([{"attributes": {"tags": {"Name": template}, "network_interface": [{"access_config": [{"nat_ip": "192.0.2.4"}]}]}}])),
-        resource("", "ansible_host", json!([{"attributes": {"name": "db.example.com", "groups": ["db"], "variables": {"motd": template}}}])),
-        resource("", "ansible_group", json!([{"attributes": {"name": "backend", "children": ["db"], "variables": {"tier": template}}}])),
+        resource(
+            "module.web[\"a\"]",
+            "aws_instance",
+            json!([
+                {"index_key": 0, "attributes": {"public_ip": "", "private_ip": "192.0.2.1", "note": template, "copy": "is topsecret",
+                    "tags": {"Name": "web", "Role": "front", "Pin": "topsecret"}}, "sensitive_attributes": sensitive},
+                {"index_key": 0, "deposed": "abc", "attributes": {}},
+                {"index_key": 1, "attributes": {"public_ip": "192.0.2.2", "tags": {"Name": "web", "Role": "front"}}},
+            ])
+        ),
+        resource(
+            "",
+            "azurerm_linux_virtual_machine",
+            json!([{"attributes": {"public_ip_address": "192.0.2.3", "admin_password": "unmarked"}}])
+        ),
+        resource(
+            "",
+            "google_compute_instance",
+            json!([{"attributes": {"tags": {"Name": template}, "network_interface": [{"access_config": [{"nat_ip": "192.0.2.4"}]}]}}])
+        ),
+        resource(
+            "",
+            "ansible_host",
+            json!([{"attributes": {"name": "db.example.com", "groups": ["db"], "variables": {"motd": template}}}])
+        ),
+        resource(
+            "",
+            "ansible_group",
+            json!([{"attributes": {"name": "backend", "children": ["db"], "variables": {"tier": template}}}])
+        ),
         resource("", "aws_vpc", json!([{"attributes": {"id": "vpc-1"}}])),
     ]);
     for release in EVERY_ANSIBLE {
@@ -56,16 +81,28 @@ fn machines_and_ansible_resources_become_hosts_and_groups() {
         });
         let listing = list(&project, release, settings);
         let web = ["web_module.web.a.aws_instance.this.0", "web_module.web.a.aws_instance.this.1"];
-        assert_eq!(hosts(&listing), ["___6___7___", "azurerm_linux_virtual_machine.this", "db.example.com", web[0], web[1]]);
-        let addresses: Vec<&Value> = listing["_meta"]["hostvars"].as_object().unwrap().values().map(|host| &host["ansible_host"]).collect();
+        assert_eq!(
+            hosts(&listing),
+            ["___6___7___", "azurerm_linux_virtual_machine.this", "db.example.com", web[0], web[1]]
+        );
+        let addresses: Vec<&Value> =
+            listing["_meta"]["hostvars"].as_object().unwrap().values().map(|host| &host["ansible_host"]).collect();
         assert_eq!(json!(addresses), json!(["192.0.2.4", "192.0.2.3", null, "192.0.2.1", "192.0.2.2"]));
-        assert_eq!((&listing["role_front"]["hosts"], &listing["cloudy"]["hosts"], &listing["backend"]["children"]), (&json!(web), &json!(web), &json!(["db"])));
+        assert_eq!(
+            (&listing["role_front"]["hosts"], &listing["cloudy"]["hosts"], &listing["backend"]["children"]),
+            (&json!(web), &json!(web), &json!(["db"]))
+        );
         assert!(!listing.to_string().contains("topsecret") && !listing.to_string().contains("unmarked"));
 
-        let texts = format!("{{{{ [hostvars['{0}'].note, hostvars['{0}'].copied, hostvars[groups.db[0]].motd, hostvars[groups.db[0]].tier] }}}}", web[0]);
+        let used = [(web[0], "note"), (web[0], "copied"), ("db.example.com", "motd"), ("db.example.com", "tier")];
+        let texts = used.map(|(host, name)| format!("{{{{ hostvars['{host}'].{name} }}}}"));
         let mut ansible = project.ansible(release, "ansible-playbook");
         let play = json!({"tasks": [{"set_fact": {"result": {"texts": texts}}}]});
-        assert_eq!(project.play(ansible.args(["-i", "infra/hosts.terraform.yml"]), play)["texts"], Value::from(vec![template; 4]), "{release}");
+        assert_eq!(
+            project.play(ansible.args(["-i", "infra/hosts.terraform.yml"]), play)["texts"],
+            Value::from(vec![template; 4]),
+            "{release}"
+        );
 
         write_state(&project, "two", resources.clone());
         let listing = list(&project, release, json!({"project_path": ["one", "two"], "resource_types": ["aws_vpc"]}));
@@ -84,6 +121,10 @@ fn real_remote_state_is_read_in_the_named_workspace() {
     assert_eq!(listing["_meta"]["hostvars"]["terraform_data.vm.a_b"]["output"], json!({"name": "a b"}));
 
     project.edit("hosts.terraform.yml", "\"w\"", "\"typo\"");
-    let output = project.ansible(ANSIBLE, "ansible-inventory").args(["-i", "infra/hosts.terraform.yml", "--list"]).output().unwrap();
+    let output = project
+        .ansible(ANSIBLE, "ansible-inventory")
+        .args(["-i", "infra/hosts.terraform.yml", "--list"])
+        .output()
+        .unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("The workspaces are: default, w"));
 }

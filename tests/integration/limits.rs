@@ -24,8 +24,14 @@ fn huge_output_is_cut_in_the_reply_and_whole_in_the_log() {
     let line = "a line of  chatter from a provisioner, with the-secret-word somewhere in it, and some more after it";
     let count = 500_000_000 / line.len();
     project.module = release_binary();
-    project.fake("faulty").env("FAULTY_VERB", "apply").env("FAULT", format!("echo first; yes '{line}' | head -n {count}"));
-    let (outcome, peak) = run_measuring_memory(&project, json!({"variables": {"password": "the-secret-word"}, "log_file": "../task.log"}));
+    project
+        .fake("faulty")
+        .env("FAULTY_VERB", "apply")
+        .env("FAULT", format!("echo first; yes '{line}' | head -n {count}"));
+    let (outcome, peak) = run_measuring_memory(
+        &project,
+        json!({"variables": {"password": "the-secret-word"}, "log_file": "../task.log"}),
+    );
     let outcome = outcome.changed().says("stdout", "bytes omitted").says("stdout", "Apply complete!");
     let stdout = outcome.text("stdout");
     assert!(stdout.starts_with("first\n") && stdout.len() <= (8 << 20) + 100 && !stdout.contains("secret"));
@@ -33,16 +39,22 @@ fn huge_output_is_cut_in_the_reply_and_whole_in_the_log() {
     let masked = line.replace("the-secret-word", "********");
     let logged = BufReader::new(std::fs::File::open(project.outside("task.log")).unwrap()).lines().map(Result::unwrap);
     // A mask is repeated where a secret straddles two chunks.
-    assert_eq!(logged.filter(|logged| *logged == masked || logged.replace("****************", "********") == masked).count(), count);
+    assert_eq!(
+        logged.filter(|logged| *logged == masked || logged.replace("****************", "********") == masked).count(),
+        count
+    );
 }
 
 #[test]
 fn a_plan_of_ten_thousand_resources_takes_little_memory() {
-    let mut project = Project::new(TERRAFORM, r#"
+    let mut project = Project::new(
+        TERRAFORM,
+        r#"
 resource "terraform_data" "node" {
   count = 10000
   input = { name = "node-${count.index}", password = sensitive(sha1(count.index)) }
-}"#);
+}"#,
+    );
     project.module = release_binary();
     let (outcome, peak) = run_measuring_memory(&project, json!({"_ansible_check_mode": true, "_ansible_diff": true}));
     assert_eq!(outcome.changed()["summary"]["create"], 10_000);
@@ -59,7 +71,8 @@ resource "terraform_data" "a" {
         let mut project = Project::new(engine, main);
         // This one keeps the engine's own output open.
         project.fake("faulty").env("FAULTY_VERB", "apply").env("FAULT", "while [ -e main.tf ]; do sleep 0.2; done &");
-        let options = json!({"mutex": project.dir, "mutex_timeout": 0, "lock_timeout": 0, "overwrite_init": true, "timeout": 60});
+        let options =
+            json!({"mutex": project.dir, "mutex_timeout": 0, "lock_timeout": 0, "overwrite_init": true, "timeout": 60});
         project.run(options.clone()).changed();
         project.run(options).unchanged();
     }

@@ -48,7 +48,9 @@ fn different_state_at_the_destination_is_never_overwritten() {
         project.write("backend.tf", S3_BACKEND);
         let before = project.snapshot("");
         let options = with(&occupant.defaults, json!({"migrate_state": true}));
-        project.check(options.clone()).refused("would overwrite different state in the new backend, in workspace: staging");
+        project
+            .check(options.clone())
+            .refused("would overwrite different state in the new backend, in workspace: staging");
         project.run(options).refused("in workspace: staging");
         assert_eq!(project.snapshot(""), before);
         occupant.run(json!({"workspace": "staging"})).unchanged();
@@ -90,7 +92,10 @@ fn state_from_0_12_carries_on_with_nothing_recreated() {
 fn a_provider_is_replaced_in_remote_state() {
     let project = Project::on_s3(TERRAFORM, "resource \"null_resource\" \"a\" {}");
     project.run(json!({})).changed();
-    project.write("versions.tf", "terraform {\n required_providers {\n  null = { source = \"example.com/acme/null\" }\n }\n}");
+    project.write(
+        "versions.tf",
+        "terraform {\n required_providers {\n  null = { source = \"example.com/acme/null\" }\n }\n}",
+    );
     let options = json!({"replace_providers": {"hashicorp/null": "example.com/acme/null"}});
     project.check(options.clone()).changed();
     assert!(!project.bare("state pull").contains("acme"));

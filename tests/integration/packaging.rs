@@ -15,7 +15,11 @@ fn run_demo(project: &Project, release: &str, module: &str) {
 fn generated_docs_are_current() {
     let project = Project::new(TERRAFORM, "");
     for module in ["terraform", "terraform_output"] {
-        let files = [format!("docs/{module}.md"), format!("library/{module}.yml"), format!("collection/plugins/modules/{module}.py")];
+        let files = [
+            format!("docs/{module}.md"),
+            format!("library/{module}.yml"),
+            format!("collection/plugins/modules/{module}.py"),
+        ];
         for (format, file) in ["markdown", "yaml", "python"].into_iter().zip(files) {
             let generated = succeed(project.command(MODULE).args(["manual", module, format]));
             assert!(generated == std::fs::read_to_string(repo(&file)).unwrap(), "{file} is stale: run `make docs`");
@@ -26,7 +30,8 @@ fn generated_docs_are_current() {
 #[test]
 fn the_collection_works_in_every_ansible() {
     for release in EVERY_ANSIBLE {
-        let project = Project::new(TERRAFORM, "variable \"a\" {}\nvariable \"b\" {}\noutput \"both\" { value = [var.a, var.b] }");
+        let project =
+            Project::new(TERRAFORM, "variable \"a\" {}\nvariable \"b\" {}\noutput \"both\" { value = [var.a, var.b] }");
         project.install_collection(release);
         run_demo(&project, release, "ferric.terraform.terraform");
         let doc = |args: &[&str]| succeed(project.ansible(release, "ansible-doc").args(args));
@@ -36,7 +41,12 @@ fn the_collection_works_in_every_ansible() {
         assert_eq!(listing.split_whitespace().filter(|word| word.starts_with("ferric.")).count(), 2, "{listing}");
 
         project.write("../password", "vault password");
-        let secret = succeed(project.ansible(release, "ansible-vault").args(["encrypt_string", "--vault-password-file", "password", "from the vault"]));
+        let secret = succeed(project.ansible(release, "ansible-vault").args([
+            "encrypt_string",
+            "--vault-password-file",
+            "password",
+            "from the vault",
+        ]));
         let play = format!(
             "- hosts: localhost
   gather_facts: false
@@ -70,14 +80,24 @@ fn the_platform_is_asked_for_only_when_it_is_unknown() {
     let task = json!({"ferric.terraform.terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true});
     let run = |play: Value| {
         project.write_play(with(&json!({"tasks": [task]}), play));
-        let log = succeed(project.ansible(ANSIBLE, "ansible-playbook").args(["-vvv", "-i", "ssh.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no"));
+        let log = succeed(
+            project
+                .ansible(ANSIBLE, "ansible-playbook")
+                .args(["-vvv", "-i", "ssh.yml", "play.yml"])
+                .env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no"),
+        );
         (Outcome(serde_json::from_str(&project.read("../result.json")).unwrap()), log.contains("uname -sm"))
     };
-    for (play, asks) in [(json!({"hosts": "remote"}), true), (json!({"hosts": "remote", "gather_facts": true}), false), (json!({}), false)] {
+    for (play, asks) in [
+        (json!({"hosts": "remote"}), true),
+        (json!({"hosts": "remote", "gather_facts": true}), false),
+        (json!({}), false),
+    ] {
         let (outcome, asked) = run(play);
         assert_eq!((outcome.ok().output("count"), asked), (&json!(1), asks));
     }
-    let elsewhere = json!({"hosts": "remote", "vars": {"ansible_facts": {"system": "FreeBSD", "architecture": "riscv64"}}});
+    let elsewhere =
+        json!({"hosts": "remote", "vars": {"ansible_facts": {"system": "FreeBSD", "architecture": "riscv64"}}});
     run(elsewhere).0.failed("no executable for FreeBSD riscv64");
 }
 
@@ -86,23 +106,38 @@ fn ansible_lint_checks_arguments() {
     let project = Project::new(TERRAFORM, "");
     project.install_collection(ANSIBLE);
     let lint = |option: &str| {
-        let play = format!("---\n- name: Play\n  hosts: all\n  tasks:\n    - name: Apply\n      ferric.terraform.terraform:\n        project_path: infra\n        {option}: true\n");
+        let play = format!(
+            "---\n- name: Play\n  hosts: all\n  tasks:\n    - name: Apply\n      ferric.terraform.terraform:\n        project_path: infra\n        {option}: true\n"
+        );
         project.write("play.yml", play);
-        project.ansible("lint", "ansible-lint").current_dir(&project.dir).args(["--offline", "--strict", "play.yml"]).output().unwrap()
+        project
+            .ansible("lint", "ansible-lint")
+            .current_dir(&project.dir)
+            .args(["--offline", "--strict", "play.yml"])
+            .output()
+            .unwrap()
     };
     let clean = lint("force_init");
     assert!(clean.status.success(), "{clean:?}");
     let misspelt = lint("force_innit");
-    assert!(!misspelt.status.success() && String::from_utf8_lossy(&misspelt.stdout).contains("force_innit"), "{misspelt:?}");
+    assert!(
+        !misspelt.status.success() && String::from_utf8_lossy(&misspelt.stdout).contains("force_innit"),
+        "{misspelt:?}"
+    );
 }
 
 #[test]
 fn the_arm_binary_runs_a_task() {
     let project = Project::new(TERRAFORM, NODES);
     project.install_collection(ANSIBLE);
-    let binary = project.outside("home/.ansible/collections/ansible_collections/ferric/terraform/bin/ansible-terraform-linux-aarch64");
+    let binary = project
+        .outside("home/.ansible/collections/ansible_collections/ferric/terraform/bin/ansible-terraform-linux-aarch64");
     let bytes = std::fs::read(&binary).unwrap();
-    assert!(bytes.len() < 3_000_000 && !String::from_utf8_lossy(&bytes[..4096]).contains("/ld-linux"), "{} bytes", bytes.len());
+    assert!(
+        bytes.len() < 3_000_000 && !String::from_utf8_lossy(&bytes[..4096]).contains("/ld-linux"),
+        "{} bytes",
+        bytes.len()
+    );
     project.run(json!({})).changed();
     let module = project.outside("terraform_output");
     std::fs::copy(binary, &module).unwrap();
@@ -121,7 +156,12 @@ fn cargo_installs_from_git_and_install_sets_up_the_modules() {
     succeed(project.command("sh").args(["-c", commit, "sh"]).arg(repo("")).arg(&source));
     let mut cargo = std::process::Command::new(env!("CARGO"));
     cargo.current_dir(project.outside("")).args(["install", "--locked", "--debug", "--root", "cargo", "--target-dir"]);
-    succeed(cargo.arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install")).arg("--git").arg(format!("file://{}", source.display())));
+    succeed(
+        cargo
+            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"))
+            .arg("--git")
+            .arg(format!("file://{}", source.display())),
+    );
 
     let installer = project.outside("cargo/bin/ansible-terraform");
     for _ in 0..2 {
@@ -149,12 +189,16 @@ fn the_overlay_takes_over_one_module_of_community_general() {
     run_demo(&project, ANSIBLE, "community.general.terraform");
 
     let other = json!({"community.general.ini_file": {"path": project.path("a.ini"), "section": "s", "option": "k", "value": "v"}});
-    project.write("../playbooks/other.yml", json!([{"hosts": "localhost", "gather_facts": false, "tasks": [other]}]).to_string());
+    project.write(
+        "../playbooks/other.yml",
+        json!([{"hosts": "localhost", "gather_facts": false, "tasks": [other]}]).to_string(),
+    );
     succeed(project.ansible(ANSIBLE, "ansible-playbook").arg("playbooks/other.yml"));
     assert!(project.read("a.ini").contains("k = v"));
 
     project.write("ansible_collections/community/general/MANIFEST.json", "{}");
-    let refusal = project.command(release_binary()).args(["install", "--as-community-general", "infra"]).output().unwrap();
+    let refusal =
+        project.command(release_binary()).args(["install", "--as-community-general", "infra"]).output().unwrap();
     assert!(String::from_utf8_lossy(&refusal.stderr).contains("is a real copy of community.general"));
     assert_eq!(listing(), before);
 }

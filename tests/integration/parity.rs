@@ -44,8 +44,12 @@ fn tasks() -> Vec<Value> {
         task(json!({"plan_file": "p.tfplan"})),
         task(json!({"workspace": "w", "force_init": false})),
         task(json!({"workspace": "w", "state": "absent", "purge_workspace": true, "force_init": false})),
-        task(json!({"backend_config": {}, "backend_config_files": ["other.hcl"], "init_reconfigure": true, "provider_upgrade": true})),
-        task(json!({"init_reconfigure": true, "plugin_paths": [tool("mirror")], "state": "absent", "targets": ["null_resource.other"]})),
+        task(
+            json!({"backend_config": {}, "backend_config_files": ["other.hcl"], "init_reconfigure": true, "provider_upgrade": true}),
+        ),
+        task(
+            json!({"init_reconfigure": true, "plugin_paths": [tool("mirror")], "state": "absent", "targets": ["null_resource.other"]}),
+        ),
         task(json!({"state": "absent", "check_destroy": true})),
         task(json!({"state": "absent"})),
         task(json!({"state": "nonsense"})),
@@ -58,22 +62,36 @@ fn outcome_with(modules: &[&str]) -> (Vec<Value>, Value) {
     project.write("values.tfvars", "label = \"wins\"").write("other.hcl", "path = \"other.tfstate\"");
     let mut all = Vec::new();
     for (mut task, module) in tasks().into_iter().zip(modules.iter().cycle()) {
-        let arguments = project.arguments(with(&json!({"backend_config": {"path": "main.tfstate"}}), task["args"].take()));
+        let arguments =
+            project.arguments(with(&json!({"backend_config": {"path": "main.tfstate"}}), task["args"].take()));
         task.as_object_mut().unwrap().remove("args");
         all.push(with(&task, json!({*module: arguments, "register": "last", "ignore_errors": true})));
         all.push(json!({"set_fact": {"result": {"all": "{{ result.all | default([]) + [last] }}"}}}));
     }
     let result = project.play(&mut project.ansible_playbook(ANSIBLE), json!({"tasks": all}));
     let essence = |result: &Value| {
-        let is_verdict = |line: &&Value| ["Apply complete", "Destroy complete", "No changes", "Plan: "].iter().any(|start| line.as_str().unwrap().starts_with(start));
+        let is_verdict = |line: &&Value| {
+            ["Apply complete", "Destroy complete", "No changes", "Plan: "]
+                .iter()
+                .any(|start| line.as_str().unwrap().starts_with(start))
+        };
         let verdict: Vec<&Value> = result["stdout_lines"].as_array().into_iter().flatten().filter(is_verdict).collect();
         let verb = result["command"].as_str().map(|command| command.split(' ').nth(1));
         match result["failed"] == true {
             true => json!({"failed": true, "changed": result["changed"]}),
-            false => json!([result["changed"], result["state"], result["workspace"], result["outputs"], result["stderr"], verdict, verb]),
+            false => json!([
+                result["changed"],
+                result["state"],
+                result["workspace"],
+                result["outputs"],
+                result["stderr"],
+                verdict,
+                verb
+            ]),
         }
     };
-    let states = json!([project.instances_in("main.tfstate"), project.instances_in("other.tfstate"), project.workspaces()]);
+    let states =
+        json!([project.instances_in("main.tfstate"), project.instances_in("other.tfstate"), project.workspaces()]);
     (result.list("all").iter().map(essence).collect(), states)
 }
 

@@ -16,7 +16,9 @@ fn checkout() -> Project {
 
 fn playbook(project: &Project, name: &str, variables: Value) -> Command {
     let mut command = project.ansible_playbook(ANSIBLE);
-    command.arg(format!("playbooks/{name}.yml")).args(["-e", &with(&json!({"tools": tool("")}), variables).to_string()]);
+    command
+        .arg(format!("playbooks/{name}.yml"))
+        .args(["-e", &with(&json!({"tools": tool("")}), variables).to_string()]);
     command
 }
 
@@ -94,8 +96,12 @@ fn task_keywords_work_in_every_ansible_locally_and_over_ssh() {
             {"terraform_output": {"project_path": project.dir, "workspace": "a", "name": "count"}, "register": "read"},
             {"set_fact": {"result": {"looped": "{{ looped.results[1] }}", "delegated": "{{ delegated }}", "waited": "{{ waited }}", "read": "{{ read }}"}}},
         ]);
-        let play = json!({"hosts": "remote", "module_defaults": {"terraform": project.arguments(json!({}))}, "tasks": tasks});
-        let result = project.play(project.ansible_playbook(release).args(["-i", "ssh.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no"), play);
+        let play =
+            json!({"hosts": "remote", "module_defaults": {"terraform": project.arguments(json!({}))}, "tasks": tasks});
+        let result = project.play(
+            project.ansible_playbook(release).args(["-i", "ssh.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no"),
+            play,
+        );
         let part = |name: &str| Outcome(result[name].clone());
         assert_eq!(part("looped").changed().output("count"), 2);
         part("delegated").changed().says("diff", "1 to destroy");
@@ -106,7 +112,10 @@ fn task_keywords_work_in_every_ansible_locally_and_over_ssh() {
 
 #[test]
 fn a_task_can_become_another_user() {
-    let mut project = Project::new(TERRAFORM, "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"id -un > user\" }\n}");
+    let mut project = Project::new(
+        TERRAFORM,
+        "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"id -un > user\" }\n}",
+    );
     std::fs::copy(tool(TERRAFORM), project.path("engine")).unwrap();
     for (folder, mode) in [("", 0o755), ("infra", 0o777), ("tmp", 0o1777)] {
         std::fs::set_permissions(project.outside(folder), PermissionsExt::from_mode(mode)).unwrap();

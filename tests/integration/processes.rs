@@ -17,7 +17,9 @@ fn local_state() {
         project.run(json!({"plan_file": "p"})).ran("show apply");
         project.run(json!({"forget": "gone.away", "serialize": "terraform_data.node"})).ran("plan");
         project.run(json!({"workspace": "w"})).ran("plan show apply");
-        project.run(json!({"workspace": "w", "state": "absent", "purge_workspace": true})).ran("destroy workspace-delete");
+        project
+            .run(json!({"workspace": "w", "state": "absent", "purge_workspace": true}))
+            .ran("destroy workspace-delete");
         project.run(json!({"workspace": "w", "state": "absent", "purge_workspace": true})).ran("");
         project.read_outputs(json!({})).ok().ran("");
         project.run(json!({"state": "absent", "_ansible_diff": true})).ran("destroy");

@@ -28,14 +28,26 @@ fn teams(engine: &str, variables: Value) -> Project {
 
 #[test]
 fn instances_resources_and_modules_are_forgotten_under_their_real_addresses() {
-    let keys = ["legacy-a-1", "legacy-a_1", "legacy-x.y", "legacy-\"q\"] \\", "legacy-${x} %{y} $$", "legacy-é\n\u{a0}😀", "keep"];
+    let keys = [
+        "legacy-a-1",
+        "legacy-a_1",
+        "legacy-x.y",
+        "legacy-\"q\"] \\",
+        "legacy-${x} %{y} $$",
+        "legacy-é\n\u{a0}😀",
+        "keep",
+    ];
     for engine in [TERRAFORM, TOFU, TOFU_1_9] {
         let project = teams(engine, json!({"keys": keys, "modules": ["old", "keep"]}));
         project.write("whole.tf", "resource \"terraform_data\" \"whole\" {}");
         project.run(json!({"variables": {"keys": keys, "modules": ["old", "keep"]}})).changed();
         project.remove("whole.tf");
-        let mut expected: Vec<String> =
-            project.addresses().iter().filter(|address| !address.contains("keep")).map(|address| format!("forget {address}")).collect();
+        let mut expected: Vec<String> = project
+            .addresses()
+            .iter()
+            .filter(|address| !address.contains("keep"))
+            .map(|address| format!("forget {address}"))
+            .collect();
         expected.sort();
         let expected: Vec<&str> = expected.iter().map(String::as_str).collect();
         let options = json!({
@@ -54,22 +66,37 @@ fn instances_resources_and_modules_are_forgotten_under_their_real_addresses() {
 #[test]
 fn a_thousand_addresses_go_in_one_plan() {
     let project = Project::new(TERRAFORM, NODES);
-    let objects: Vec<Value> = (0..1000).map(|index| json!({"index_key": index, "schema_version": 0, "attributes": {"id": index.to_string()}})).collect();
+    let objects: Vec<Value> = (0..1000)
+        .map(|index| json!({"index_key": index, "schema_version": 0, "attributes": {"id": index.to_string()}}))
+        .collect();
     let resource = json!({"mode": "managed", "type": "terraform_data", "name": "old", "provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": objects});
-    project.write("terraform.tfstate", json!({"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "x", "resources": [resource]}).to_string());
+    project.write(
+        "terraform.tfstate",
+        json!({"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "x", "resources": [resource]})
+            .to_string(),
+    );
     let addresses: Vec<String> = (0..1000).map(|index| format!("terraform_data.old[{index}]")).collect();
     let outcome = project.run(json!({"forget": addresses})).changed().ran("version init plan show apply");
-    assert_eq!((&outcome["summary"]["forget"], project.addresses()), (&json!(1000), vec!["terraform_data.node[0]".into()]));
+    assert_eq!(
+        (&outcome["summary"]["forget"], project.addresses()),
+        (&json!(1000), vec!["terraform_data.node[0]".into()])
+    );
 }
 
 #[test]
 fn forget_never_destroys() {
     for engine in CURRENT {
         let project = teams(engine, json!({"keys": ["a", "b"]}));
-        let forget = |pattern: &str, options| with(&json!({"forget": [pattern], "variables": {"keys": ["b"]}}), options);
+        let forget =
+            |pattern: &str, options| with(&json!({"forget": [pattern], "variables": {"keys": ["b"]}}), options);
         let (a, typo) = ("terraform_data.team[\"a\"]", "terraform_data.tem[\"a\"]");
-        project.run(forget("terraform_data.team", json!({}))).refused("still in the configuration").says("msg", "team[\"b\"]");
-        project.run(forget("terraform_data.team[\"c\"]", json!({"variables": {"keys": ["a", "b", "c"]}}))).refused("still in the configuration");
+        project
+            .run(forget("terraform_data.team", json!({})))
+            .refused("still in the configuration")
+            .says("msg", "team[\"b\"]");
+        project
+            .run(forget("terraform_data.team[\"c\"]", json!({"variables": {"keys": ["a", "b", "c"]}})))
+            .refused("still in the configuration");
         project.run(forget(a, json!({"state": "absent"}))).refused("forget cannot be used with state: absent");
         project.run(forget(typo, json!({}))).refused(&format!("Unmatched: {typo}. Would be destroyed: {a}"));
         project.check(forget(typo, json!({}))).refused("Unmatched");
@@ -81,7 +108,9 @@ fn forget_never_destroys() {
         project.run(forget(a, json!({"plan_file": "p"}))).refused("would destroy objects that are to be forgotten");
         assert_eq!(project.addresses().len(), 2);
 
-        project.run(forget(a, json!({"state": "planned", "plan_file": "p", "targets": ["terraform_data.team[\"b\"]"]}))).changed();
+        project
+            .run(forget(a, json!({"state": "planned", "plan_file": "p", "targets": ["terraform_data.team[\"b\"]"]})))
+            .changed();
         project.run(json!({"plan_file": "p", "check_destroy": true})).does(&[&format!("forget {a}")]).changed();
         assert!(!project.has("destroyed"));
     }
@@ -92,7 +121,9 @@ fn an_object_stranded_between_move_and_forget_is_not_destroyed() {
     let project = teams(TERRAFORM, json!({"keys": ["a"]}));
     project.bare(r#"state mv terraform_data.team["a"] terraform_data.ansible_terraform_forget_1_0["terraform_data.team[\"a\"]"]"#);
     for state in ["present", "absent"] {
-        project.run(json!({"state": state})).refused("Run that task with forget again first: terraform_data.team[\"a\"]");
+        project
+            .run(json!({"state": state}))
+            .refused("Run that task with forget again first: terraform_data.team[\"a\"]");
     }
     project.run(json!({"forget": ["terraform_data.team"]})).changed().does(&["forget terraform_data.team[\"a\"]"]);
     assert!(project.addresses().is_empty() && !project.has("destroyed"));
@@ -109,7 +140,10 @@ fn moves_and_imports_are_idempotent_and_keep_text_as_text() {
             "imports": [{"to": "terraform_data.team[\"new\"]", "id": id}],
         });
         let typo = json!({"moves": [{"from": "terraform_data.team[\"aa\"]", "to": "terraform_data.team[\"b\"]"}]});
-        project.run(with(&options, typo)).refused("Unmatched: terraform_data.team[\"aa\"] -> ").says("msg", "team[\"a\"]");
+        project
+            .run(with(&options, typo))
+            .refused("Unmatched: terraform_data.team[\"aa\"] -> ")
+            .says("msg", "team[\"a\"]");
         let preview = project.check(options.clone()).changed();
         let outcome = project.run(with(&options, json!({"targets": ["module.m"]}))).changed();
         assert_eq!((&outcome["summary"]["move"], &outcome["changes"][4]["import_id"]), (&json!(4), &json!(id)));
@@ -126,7 +160,8 @@ fn no_other_task_sees_the_generated_file() {
     assert!(!project.has(GENERATED));
 
     let task = |fork: usize| {
-        let imports = if fork.is_multiple_of(2) { json!([{"to": "terraform_data.team[\"a\"]", "id": "x"}]) } else { json!([]) };
+        let imports =
+            if fork.is_multiple_of(2) { json!([{"to": "terraform_data.team[\"a\"]", "id": "x"}]) } else { json!([]) };
         json!({"workspace": format!("w{fork}"), "variables": {"keys": ["a"]}, "imports": imports})
     };
     for (fork, outcome) in project.run_together((0..8).map(task)).into_iter().enumerate() {
@@ -145,7 +180,10 @@ fn replace_and_excludes() {
     let project = Project::new(TOFU, "resource \"terraform_data\" \"a\" {}\nresource \"terraform_data\" \"b\" {}");
     project.run(json!({"excludes": ["terraform_data.a"]})).changed().does(&["create terraform_data.b"]);
     project.run(json!({})).changed();
-    project.run(json!({"excludes": ["terraform_data.a"], "state": "absent"})).changed().does(&["delete terraform_data.b"]);
+    project
+        .run(json!({"excludes": ["terraform_data.a"], "state": "absent"}))
+        .changed()
+        .does(&["delete terraform_data.b"]);
 }
 
 #[test]

@@ -7,20 +7,35 @@ fn the_lifecycle_reports_what_happens() {
     for engine in CURRENT {
         let project = Project::new(engine, NODES);
         let created = project.run(json!({})).changed().does(&["create terraform_data.node[0]"]);
-        assert!(created.list("stdout_lines").contains(&json!("Apply complete! Resources: 1 added, 0 changed, 0 destroyed.")));
+        assert!(
+            created
+                .list("stdout_lines")
+                .contains(&json!("Apply complete! Resources: 1 added, 0 changed, 0 destroyed."))
+        );
         assert_eq!(created["outputs"], json!({"count": {"sensitive": false, "type": "number", "value": 1}}));
         assert_eq!((&created["state"], &created["workspace"]), (&json!("present"), &json!("default")));
         assert_eq!((&created["summary"]["create"], &created["summary"]["delete"]), (&json!(1), &json!(0)));
         assert_eq!((&created["output_changes"], created.get("diff")), (&json!(["count"]), None));
 
-        let again = project.run(json!({})).unchanged().does(&[]).says("stdout", "No changes. Your infrastructure matches");
+        let again =
+            project.run(json!({})).unchanged().does(&[]).says("stdout", "No changes. Your infrastructure matches");
         assert_eq!(again["outputs"], created["outputs"]);
-        assert!(again.says("command", " apply -no-color -input=false -auto-approve -lock=true ").text("command").ends_with(".tfplan"));
+        assert!(
+            again
+                .says("command", " apply -no-color -input=false -auto-approve -lock=true ")
+                .text("command")
+                .ends_with(".tfplan")
+        );
 
         let absent = json!({"state": "absent", "_ansible_diff": true});
-        let preview = project.check(absent.clone()).changed().does(&["delete terraform_data.node[0]"]).says("diff", "1 to destroy");
+        let preview = project
+            .check(absent.clone())
+            .changed()
+            .does(&["delete terraform_data.node[0]"])
+            .says("diff", "1 to destroy");
         assert_eq!((&preview["outputs"], &preview["planned_outputs"]), (&created["outputs"], &json!({})));
-        let destroyed = project.run(absent.clone()).changed().does(&["delete terraform_data.node[0]"]).says("diff", "1 to destroy");
+        let destroyed =
+            project.run(absent.clone()).changed().does(&["delete terraform_data.node[0]"]).says("diff", "1 to destroy");
         assert!(!destroyed["diff"].to_string().contains("Destroying..."));
         assert!(destroyed.text("stdout").trim_end().ends_with("Destroy complete! Resources: 1 destroyed."));
         assert_eq!((&destroyed["outputs"], &destroyed["output_changes"]), (&json!({}), &json!(["count"])));
@@ -37,7 +52,8 @@ fn check_mode_shows_replacements_and_the_outputs_to_come() {
                        output \"hidden\" {\n value = \"abcdefgh\"\n sensitive = true\n}";
         project.write("outputs.tf", outputs);
         let before = project.read("terraform.tfstate");
-        let outcome = project.check(json!({"variables": {"count_": 3, "epoch": "two"}, "_ansible_diff": true})).changed();
+        let outcome =
+            project.check(json!({"variables": {"count_": 3, "epoch": "two"}, "_ansible_diff": true})).changed();
         assert_eq!(outcome["summary"]["replace"], 3);
         assert_eq!(
             outcome.says("diff", "must be replaced")["planned_outputs"],
@@ -94,13 +110,21 @@ resource "terraform_data" "second" {
 }
 resource "terraform_data" "third" { depends_on = [terraform_data.second] }
 "#;
-    let done = |outcome: &Outcome| outcome.list("changes").iter().map(|change| change["done"] == true).collect::<Vec<_>>();
+    let done =
+        |outcome: &Outcome| outcome.list("changes").iter().map(|change| change["done"] == true).collect::<Vec<_>>();
     for (engine, no_color) in [(TERRAFORM, true), (TERRAFORM, false), (TOFU, false)] {
         let project = Project::new(engine, main);
-        let outcome = project.run(json!({"no_color": no_color})).failed("local-exec provisioner error").says("cmd", " apply ");
-        assert_eq!((&outcome["changed"], &outcome["rc"], done(&outcome)), (&json!(true), &json!(1), vec![true, false, false]));
+        let outcome =
+            project.run(json!({"no_color": no_color})).failed("local-exec provisioner error").says("cmd", " apply ");
+        assert_eq!(
+            (&outcome["changed"], &outcome["rc"], done(&outcome)),
+            (&json!(true), &json!(1), vec![true, false, false])
+        );
         let found = &outcome["diagnostics"][0];
-        assert_eq!(json!([found["severity"], found["summary"], found["file"], found["line"]]), json!(["error", "local-exec provisioner error", "main.tf", 9]));
+        assert_eq!(
+            json!([found["severity"], found["summary"], found["file"], found["line"]]),
+            json!(["error", "local-exec provisioner error", "main.tf", 9])
+        );
         assert!(found["detail"].as_str().unwrap().starts_with("Error running command"), "{found}");
 
         let outcome = project.run(json!({"state": "absent", "no_color": no_color})).failed("provisioner error");
@@ -111,7 +135,10 @@ resource "terraform_data" "third" { depends_on = [terraform_data.second] }
 
 #[test]
 fn a_tainted_leftover_alone_is_a_change() {
-    let project = Project::new(TERRAFORM, "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"false\" }\n}");
+    let project = Project::new(
+        TERRAFORM,
+        "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"false\" }\n}",
+    );
     let outcome = project.run(json!({})).failed("provisioner error");
     assert_eq!((&outcome["changed"], &outcome["changes"][0]["done"]), (&json!(true), &json!(false)));
 }
@@ -170,7 +197,8 @@ terraform {
 fn outputs_equal_what_the_engine_prints() {
     let mut encrypted = Project::new(TOFU, &format!("{OUTPUTS}{ENCRYPTION}"));
     encrypted.env("TF_VAR_passphrase", "a passphrase of some length");
-    let projects = CURRENT.into_iter().flat_map(|engine| [Project::new(engine, OUTPUTS), Project::on_s3(engine, OUTPUTS)]);
+    let projects =
+        CURRENT.into_iter().flat_map(|engine| [Project::new(engine, OUTPUTS), Project::on_s3(engine, OUTPUTS)]);
     for project in projects.chain([encrypted]) {
         for options in [
             json!({}),

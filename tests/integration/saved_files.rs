@@ -24,7 +24,12 @@ fn every_spelling_gives_the_same_result() {
     let spellings: [fn(&str) -> String; 4] = [
         |text| text.replace('\n', "\r\n"),
         |text| format!("\u{feff}{text}"),
-        |text| format!("\u{feff}/* note */\r\n{}", text.trim_end().replace(" = ", "\t=\t").replace('\n', " \r\n").replace("TEXT \r", "TEXT\r")),
+        |text| {
+            format!(
+                "\u{feff}/* note */\r\n{}",
+                text.trim_end().replace(" = ", "\t=\t").replace('\n', " \r\n").replace("TEXT \r", "TEXT\r")
+            )
+        },
         |text| if text == MAIN { format!("{text}{BEYOND_OUR_PARSER}") } else { text.into() },
     ];
     for engine in CURRENT {

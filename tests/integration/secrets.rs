@@ -22,7 +22,7 @@ resource "terraform_data" "last" {
   lifecycle {
     precondition {
       condition     = !var.fail
-      error_message = "It was ${nonsensitive(jsonencode(var.password))}, sad to say."
+      error_message = "Sad to say, it was ${nonsensitive(jsonencode(var.password))}."
     }
   }
 }
@@ -46,24 +46,36 @@ fn assert_clean(project: &Project, outcome: Outcome) {
 fn new_and_old_values_are_masked_everywhere() {
     let secrets = [
         json!("oldXQZ-1"),
-        json!("a XQZ \"quoted\" XQZ\\ ${XQZ} <XQZ> pa\u{308}XQZ and many XQZ words XQZ that XQZ the XQZ engine XQZ will XQZ wrap XQZ for XQZ us XQZ"),
+        json!(
+            "a XQZ \"quoted\" XQZ\\ ${XQZ} <XQZ> pa\u{308}XQZ and many XQZ words XQZ that XQZ the XQZ engine XQZ will XQZ wrap XQZ for XQZ us XQZ"
+        ),
         json!("-----BEGIN XQZ-----\r\nline one XQZ\r\n  XQZ2\r\n-----END XQZ-----\r\n"),
         json!("{\"user\": \"jsonXQZ\", \"more\": [\"innerXQZ\"]}"),
         json!({"nested": ["deepXQZ"]}),
     ];
     for (engine, no_color, is_remote) in [(TERRAFORM, true, false), (TERRAFORM, false, true), (TOFU, false, false)] {
         let mut project = if is_remote { Project::on_s3(engine, COPYING) } else { Project::new(engine, COPYING) };
-        project.defaults = with(&project.defaults, json!({"log_file": "../task.log", "_ansible_diff": true, "no_color": no_color}));
+        project.defaults =
+            with(&project.defaults, json!({"log_file": "../task.log", "_ansible_diff": true, "no_color": no_color}));
         project.fake("counting");
         for secret in &secrets {
-            assert_clean(&project, project.run(json!({"variables": {"password": secret, "fail": true}})).failed("sad to say"));
+            assert_clean(
+                &project,
+                project.run(json!({"variables": {"password": secret, "fail": true}})).failed("Sad to say"),
+            );
             assert_clean(&project, project.check(json!({"variables": {"password": secret}})).changed());
             let applied = project.run(json!({"variables": {"password": secret}})).changed().says("stdout", "********");
             assert!(applied.output("password").to_string().contains(MARK));
             assert_clean(&project, applied);
         }
-        assert_clean(&project, project.run(json!({"variables": {"password": "unrelated"}, "state": "absent"})).changed());
-        assert!(project.read("../task.log").contains("Destroy complete!") && project.read("../task.log").contains("sad to say"));
+        assert_clean(
+            &project,
+            project.run(json!({"variables": {"password": "unrelated"}, "state": "absent"})).changed(),
+        );
+        assert!(
+            project.read("../task.log").contains("Destroy complete!")
+                && project.read("../task.log").contains("Sad to say")
+        );
         assert_eq!(project.outside("task.log").metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }
@@ -80,7 +92,10 @@ fn secrets_are_learnt_from_every_source_of_variables() {
     run(fresh().write("override.tf", "variable \"password\" { default = \"defaultXQZ\" }"), failing.clone());
     run(fresh().write("v", "password = \"fileXQZ\""), with(&failing, json!({"variables_files": ["v"]})));
     run(fresh().write("v", "password = \"unclosedXQZ\n"), json!({"variables_files": ["v"]}));
-    run(fresh().write("override.tf", "variable \"password\" { type = list(number) }"), json!({"variables": {"password": "[\"typeXQZ\"]"}}));
+    run(
+        fresh().write("override.tf", "variable \"password\" { type = list(number) }"),
+        json!({"variables": {"password": "[\"typeXQZ\"]"}}),
+    );
 }
 
 #[test]
@@ -110,14 +125,18 @@ fn a_supplied_plan_brings_its_secrets_along() {
         let project = Project::new(engine, COPYING);
         project.run(json!({"variables": {"password": "oldXQZ"}})).changed();
         project.run(json!({"variables": {"password": "newXQZ"}, "state": "planned", "plan_file": "p"})).changed();
-        assert_clean(&project, project.run(json!({"plan_file": "p", "_ansible_diff": true, "log_file": "../task.log"})).changed());
+        assert_clean(
+            &project,
+            project.run(json!({"plan_file": "p", "_ansible_diff": true, "log_file": "../task.log"})).changed(),
+        );
     }
 }
 
 #[test]
 fn hide_sensitive_outputs_leaves_out_the_value() {
     let project = Project::new(TERRAFORM, COPYING);
-    let outcome = project.run(json!({"variables": {"password": "hiddenXQZ"}, "hide_sensitive_outputs": true})).changed();
+    let outcome =
+        project.run(json!({"variables": {"password": "hiddenXQZ"}, "hide_sensitive_outputs": true})).changed();
     assert_eq!(outcome.hides(MARK)["outputs"], json!({"password": {"sensitive": true, "type": "string"}}));
 }
 
@@ -128,8 +147,12 @@ fn a_very_short_secret_mangles_nothing() {
         let options = json!({"variables": {"password": secret}});
         project.run(options.clone()).says("stdout", "Apply complete! Resources: 3 added, 0 changed, 0 destroyed.");
         let partial = with(&options, json!({"state": "absent", "targets": "terraform_data.last"}));
-        project.run(partial).says("stdout", "Plan: 0 to add, 0 to change, 1 to destroy.").does(&["delete terraform_data.last"]);
-        let destroyed = project.run(with(&options, json!({"state": "absent"}))).says("stdout", "output = \"********\" -> null");
+        project
+            .run(partial)
+            .says("stdout", "Plan: 0 to add, 0 to change, 1 to destroy.")
+            .does(&["delete terraform_data.last"]);
+        let destroyed =
+            project.run(with(&options, json!({"state": "absent"}))).says("stdout", "output = \"********\" -> null");
         assert!(!destroyed.text("stdout").contains(&format!("\"{secret}\"")));
     }
 }
@@ -140,7 +163,10 @@ fn backend_credentials_stay_out_of_a_failed_init() {
         let mut project = Project::new(engine, &format!("{NODES}{LOCAL_BACKEND}"));
         project.fake("counting").write("b.hcl", "password = \"fileXQZ\"");
         project.defaults["log_file"] = "../task.log".into();
-        for options in [json!({"backend_config": {"secret_key": "taskXQZ", "url": "https://me:urlXQZ@host/"}}), json!({"backend_config_files": ["b.hcl"]})] {
+        for options in [
+            json!({"backend_config": {"secret_key": "taskXQZ", "url": "https://me:urlXQZ@host/"}}),
+            json!({"backend_config_files": ["b.hcl"]}),
+        ] {
             assert_clean(&project, project.run(options).refused("init failed").says("stderr", "********"));
         }
     }
@@ -148,10 +174,13 @@ fn backend_credentials_stay_out_of_a_failed_init() {
 
 #[test]
 fn under_no_log_messages_carry_no_values() {
-    let project = Project::new(TERRAFORM, r#"
+    let project = Project::new(
+        TERRAFORM,
+        r#"
 variable "keys" { default = [] }
 resource "terraform_data" "a" { for_each = toset(var.keys) }
-"#);
+"#,
+    );
     project.run(json!({"variables": {"keys": [MARK]}})).changed();
     for (options, headline) in [
         (json!({"check_destroy": true}), "would destroy some resources"),

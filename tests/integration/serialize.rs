@@ -46,23 +46,35 @@ fn turns(project: &Project) -> String {
 
 #[test]
 fn units_take_turns_in_natural_order_and_only_changes_cost_a_step() {
-    let main = ["10", "2", "1"].map(|name| pool(name, "trigger = lookup(var.triggers, NAME, \"\")").replace("NAME", &format!("\"{name}\""))).concat();
-    let main = format!("{main}variable \"triggers\" {{ default = {{}} }}\noutput \"ids\" {{ value = [module.pool-1.id, module.pool-10.id] }}");
+    let main = ["10", "2", "1"]
+        .map(|name| pool(name, "trigger = lookup(var.triggers, NAME, \"\")").replace("NAME", &format!("\"{name}\"")))
+        .concat();
+    let main = format!(
+        "{main}variable \"triggers\" {{ default = {{}} }}\noutput \"ids\" {{ value = [module.pool-1.id, module.pool-10.id] }}"
+    );
     for engine in [TERRAFORM_0_13, TERRAFORM, TOFU] {
         let project = pools(engine, &main);
         let created = project.run(json!({})).changed();
         assert_eq!((turns(&project).as_str(), &created["summary"]["create"]), ("1 2 10", &json!(6)));
-        assert_eq!((created.text("stdout").matches("2 added").count(), created.output("ids").as_array().unwrap().len()), (3, 2));
+        assert_eq!(
+            (created.text("stdout").matches("2 added").count(), created.output("ids").as_array().unwrap().len()),
+            (3, 2)
+        );
         assert_eq!(project.run(json!({})).unchanged().verbs().matches("plan").count(), 1);
 
         let two = json!({"variables": {"triggers": {"2": "x", "10": "x"}}});
-        project.run(with(&two, json!({"check_replace": true, "allow_destroy": "module.pool-2"}))).refused("module.pool-10");
+        project
+            .run(with(&two, json!({"check_replace": true, "allow_destroy": "module.pool-2"})))
+            .refused("module.pool-10");
         assert_eq!(project.check(two.clone()).changed().verbs().matches("plan").count(), 1);
         assert_eq!(project.run(two).changed()["summary"]["replace"], 4);
         assert_eq!(turns(&project), "-2 2 -10 10");
 
         let destroyed = project.run(json!({"state": "absent"})).changed().says("stdout", "Destroy complete!");
-        assert_eq!((turns(&project).as_str(), &destroyed["summary"]["delete"], &destroyed["outputs"]), ("-10 -2 -1", &json!(6), &json!({})));
+        assert_eq!(
+            (turns(&project).as_str(), &destroyed["summary"]["delete"], &destroyed["outputs"]),
+            ("-10 -2 -1", &json!(6), &json!({}))
+        );
     }
 }
 
@@ -79,9 +91,10 @@ fn dependencies_come_before_natural_order() {
 
         // Once the calls are gone, only the state knows the order, and nothing knows their source.
         project.run(json!({})).changed();
-        project.write("events", "").write("main.tf", "");
-        project.run(json!({"serialize": ["source:./pool"]})).changed();
-        assert_eq!((turns(&project).as_str(), project.addresses().len()), ("-b -a -c", 0));
+        let outcome = project.write("main.tf", "").run(json!({"serialize": ["source:./pool"]})).changed();
+        let destroyed = outcome.text("stdout").lines().filter(|line| line.contains(": Destr"));
+        let order: String = destroyed.filter_map(|line| line.strip_prefix("module.pool-")?.chars().next()).collect();
+        assert_eq!((order.as_str(), project.addresses().len()), ("bbbbaaaacccc", 0));
     }
 }
 
@@ -107,7 +120,9 @@ resource "null_resource" "meeting" {
 #[test]
 fn no_unit_is_changed_twice() {
     let main = [pool("1", "trigger = timestamp()"), pool("2", "trigger = uuid()"), pool("3", "")].concat();
-    let main = format!("{main}resource \"null_resource\" \"other\" {{}}\noutput \"ids\" {{ value = [module.pool-1.id, module.pool-2.id, module.pool-3.id] }}");
+    let main = format!(
+        "{main}resource \"null_resource\" \"other\" {{}}\noutput \"ids\" {{ value = [module.pool-1.id, module.pool-2.id, module.pool-3.id] }}"
+    );
     for engine in CURRENT {
         let project = pools(engine, &main);
         let first = project.run(json!({})).changed();
@@ -116,21 +131,33 @@ fn no_unit_is_changed_twice() {
         assert_eq!(turns(&project), "-1 1 -2 2 -3 3");
         let ids = second.output("ids").as_array().unwrap();
         assert!(ids.len() == 3 && ids.iter().all(|id| !first.output("ids").as_array().unwrap().contains(id)));
-        assert!(ids.iter().all(|id| project.read("terraform.tfstate").contains(&format!("\"id\": {id}"))));
+        assert!(
+            ids.iter().all(|id| project.read("terraform.tfstate").replace(' ', "").contains(&format!("\"id\":{id}")))
+        );
     }
 }
 
-const ONE_AT_A_TIME: &str = r#"provisioner "local-exec" { command = "echo start NAME >> events; sleep 0.1; echo end NAME >> events" }"#;
+const ONE_AT_A_TIME: &str =
+    r#"provisioner "local-exec" { command = "echo start NAME >> events; sleep 0.1; echo end NAME >> events" }"#;
 
 fn unit(name: &str, arguments: &str) -> String {
-    format!("resource \"terraform_data\" \"unit_{name}\" {{\n{arguments}\n{}\n}}\n", ONE_AT_A_TIME.replace("NAME", name))
+    format!(
+        "resource \"terraform_data\" \"unit_{name}\" {{\n{arguments}\n{}\n}}\n",
+        ONE_AT_A_TIME.replace("NAME", name)
+    )
 }
 
 #[test]
 fn units_that_targeting_cannot_separate_still_never_overlap() {
     let dependent = |name| unit(name, "triggers_replace = terraform_data.unit_a.id");
     for trigger in ["timestamp()", "data.local_file.events.content"] {
-        let main = [unit("a", &format!("triggers_replace = {trigger}")), dependent("b"), dependent("c"), "data \"local_file\" \"events\" { filename = \"events\" }".into()].concat();
+        let main = [
+            unit("a", &format!("triggers_replace = {trigger}")),
+            dependent("b"),
+            dependent("c"),
+            "data \"local_file\" \"events\" { filename = \"events\" }".into(),
+        ]
+        .concat();
         let mut project = Project::new(TERRAFORM, &main);
         project.write("events", "");
         project.defaults["serialize"] = "terraform_data.unit_*".into();
@@ -149,7 +176,8 @@ fn units_that_targeting_cannot_separate_still_never_overlap() {
 fn the_first_failure_stops_the_rest_and_a_rerun_carries_on() {
     let project = pools(TERRAFORM, &["1", "2", "3"].map(|name| pool(name, "")).concat());
     project.write("fail-2", "");
-    let outcome = project.run(json!({})).failed("provisioner error").says("stdout", "Apply complete! Resources: 2 added");
+    let outcome =
+        project.run(json!({})).failed("provisioner error").says("stdout", "Apply complete! Resources: 2 added");
     let done: Vec<bool> = outcome.list("changes").iter().map(|change| change["done"] == true).collect();
     assert_eq!((&outcome["changed"], done), (&json!(true), vec![true, true, false, false, false, false]));
     project.remove("fail-2");
@@ -164,11 +192,18 @@ fn targets_bound_every_step_and_moves_come_along() {
     project.run(json!({"targets": targets})).changed();
     assert_eq!(turns(&project), "1 3");
     project.write("main.tf", [pool("1", "").replace("pool-1", "pool-9"), pool("2", ""), pool("4", "")].concat());
-    let outcome = project.run(json!({"moves": [{"from": "module.pool-1", "to": "module.pool-9"}], "forget": ["module.pool-3"]})).changed();
-    assert_eq!((turns(&project).as_str(), &outcome["summary"]["move"], &outcome["summary"]["forget"]), ("2 4", &json!(2), &json!(2)));
+    let outcome = project
+        .run(json!({"moves": [{"from": "module.pool-1", "to": "module.pool-9"}], "forget": ["module.pool-3"]}))
+        .changed();
+    assert_eq!(
+        (turns(&project).as_str(), &outcome["summary"]["move"], &outcome["summary"]["forget"]),
+        ("2 4", &json!(2), &json!(2))
+    );
 
     project.write("main.tf", [pool("5", ""), pool("6", "")].concat());
-    project.run(json!({"targets": ["module.pool-5.null_resource.first", "module.pool-6.null_resource.first"]})).changed();
+    project
+        .run(json!({"targets": ["module.pool-5.null_resource.first", "module.pool-6.null_resource.first"]}))
+        .changed();
     assert_eq!((project.read("events").as_str(), project.addresses().len()), ("start 5\nstart 6\n", 8));
 }
 
@@ -186,7 +221,9 @@ fn each_step_is_judged_again() {
 #[test]
 fn misuse_is_refused_before_any_change() {
     let project = pools(TERRAFORM, &format!("{}resource \"null_resource\" \"none\" {{ count = 0 }}", pool("1", "")));
-    project.run(json!({"serialize": ["module.pool-*", "module.poll-*", "source:./poll"]})).refused("state: module.poll-*, source:./poll");
+    project
+        .run(json!({"serialize": ["module.pool-*", "module.poll-*", "source:./poll"]}))
+        .refused("state: module.poll-*, source:./poll");
     project.run(json!({"state": "planned", "plan_file": "p", "serialize": ["null_resource.none"]})).changed();
     project.run(json!({"plan_file": "p"})).refused("serialize cannot be used with plan_file");
     assert_eq!(turns(&project), "");

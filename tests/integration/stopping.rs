@@ -19,7 +19,8 @@ fn assert_recovers(project: &Project) {
 
 fn children_of(parent: u32) -> Vec<u32> {
     let tasks = std::fs::read_dir(format!("/proc/{parent}/task")).unwrap().flatten();
-    let lists: String = tasks.map(|task| std::fs::read_to_string(task.path().join("children")).unwrap_or_default()).collect();
+    let lists: String =
+        tasks.map(|task| std::fs::read_to_string(task.path().join("children")).unwrap_or_default()).collect();
     lists.split_whitespace().map(|pid| pid.parse().unwrap()).collect()
 }
 
@@ -29,7 +30,9 @@ fn signal(pid: u32, signal: Signal) {
 
 fn start_waiting(project: &Project, options: Value) -> Child {
     let task = project.start(with(&options, json!({"log_file": "../task.log"})));
-    wait_until("the log shows the apply as it runs", || project.read("../task.log").contains("Executing") && project.has("arrived-task"));
+    wait_until("the log shows the apply as it runs", || {
+        project.read("../task.log").contains("Executing") && project.has("arrived-task")
+    });
     task
 }
 
@@ -68,7 +71,8 @@ fn a_killed_worker_is_covered_by_the_front_and_swept_by_the_next_run() {
 fn timeout_interrupts_and_fails() {
     for engine in CURRENT {
         let project = Project::new(engine, WAITING);
-        let outcome = project.run(json!({"timeout": 4})).failed("timed out after 4 s").says("stdout", "Interrupt received");
+        let outcome =
+            project.run(json!({"timeout": 4})).failed("timed out after 4 s").says("stdout", "Interrupt received");
         assert_eq!(outcome["changed"], true);
         assert_recovers(&project);
     }
@@ -78,7 +82,10 @@ fn timeout_interrupts_and_fails() {
 fn ansible_can_give_up_on_a_task() {
     for keywords in [json!({"async": 4, "poll": 1}), json!({"timeout": 4})] {
         let project = Project::new(TERRAFORM, WAITING);
-        let task = with(&json!({"terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true}), keywords);
+        let task = with(
+            &json!({"terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true}),
+            keywords,
+        );
         project.play(&mut project.ansible_playbook(ANSIBLE), json!({"tasks": [task]})).failed("");
         assert_recovers(&project);
     }

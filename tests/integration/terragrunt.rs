@@ -15,7 +15,12 @@ fn unit(engine: &str, module: &str) -> Project {
 #[test]
 fn a_unit_goes_through_the_whole_lifecycle() {
     for engine in CURRENT {
-        let project = unit(engine, &format!("{NODES}resource \"null_resource\" \"a\" {{}}\nvariable \"password\" {{\n default = \"\"\n sensitive = true\n}}"));
+        let project = unit(
+            engine,
+            &format!(
+                "{NODES}resource \"null_resource\" \"a\" {{}}\nvariable \"password\" {{\n default = \"\"\n sensitive = true\n}}"
+            ),
+        );
         project.run(json!({"force_init": false})).refused("set force_init: true");
         project.check(json!({"workspace": "preview"})).changed();
         assert_eq!(project.run(json!({})).changed().output("count"), 2);
@@ -24,10 +29,16 @@ fn a_unit_goes_through_the_whole_lifecycle() {
         project.read_outputs(json!({"workspace": "preview"})).failed("The workspaces are: default");
 
         let shrink = json!({"variables": {"count_": 1, "label": "same-as-secret", "password": "same-as-secret"}});
-        project.run(with(&shrink, json!({"check_destroy": true}))).refused("terraform_data.node[1]").hides("same-as-secret");
+        project
+            .run(with(&shrink, json!({"check_destroy": true})))
+            .refused("terraform_data.node[1]")
+            .hides("same-as-secret");
         project.run(with(&shrink, json!({"state": "planned", "plan_file": "p.tfplan"}))).changed();
         assert_eq!(project.run(json!({"plan_file": "p.tfplan"})).changed().output("count"), 1);
-        project.run(json!({"state": "absent"})).changed().does(&["delete null_resource.a", "delete terraform_data.node[0]"]);
+        project
+            .run(json!({"state": "absent"}))
+            .changed()
+            .does(&["delete null_resource.a", "delete terraform_data.node[0]"]);
         project.run(json!({"state": "absent"})).unchanged();
 
         project.run(json!({"forget": "a.b"})).refused("forget cannot be used with Terragrunt");
@@ -39,7 +50,12 @@ fn a_unit_goes_through_the_whole_lifecycle() {
 fn stale_state_in_the_unit_never_overwrites_the_cached_one() {
     let project = unit(TOFU, NODES);
     let cached = |project: &Project| {
-        project.snapshot(".terragrunt-cache").into_iter().find(|(path, _)| path.ends_with("terraform.tfstate")).unwrap().1
+        project
+            .snapshot(".terragrunt-cache")
+            .into_iter()
+            .find(|(path, _)| path.ends_with("terraform.tfstate"))
+            .unwrap()
+            .1
     };
     project.run(json!({})).changed();
     project.write("terraform.tfstate", cached(&project));
@@ -54,5 +70,8 @@ fn stale_state_in_the_unit_never_overwrites_the_cached_one() {
 fn the_engine_behind_terragrunt_gets_one_interrupt() {
     let project = unit(TOFU, WAITING);
     let outcome = project.run(json!({"timeout": 8})).failed("timed out").hides("Two interrupts");
-    assert_eq!((outcome.text("stdout").matches("Interrupt received").count(), &outcome["changes"][0]["done"]), (1, &json!(true)));
+    assert_eq!(
+        (outcome.text("stdout").matches("Interrupt received").count(), &outcome["changes"][0]["done"]),
+        (1, &json!(true))
+    );
 }

@@ -5,7 +5,8 @@ use fastrand::Rng;
 use crate::support::*;
 
 const PIECES: [&str; 24] = [
-    "a", "007", " ", "\n", "\r\n", "\t", "\"", "'", "\\", "\\n", "$", "$HOME", "${x}", "$${", "%{x}", "%", "{", "`id`", "#", "//", "=", "é", "😀", "\u{1}",
+    "a", "007", " ", "\n", "\r\n", "\t", "\"", "'", "\\", "\\n", "$", "$HOME", "${x}", "$${", "%{x}", "%", "{", "`id`",
+    "#", "//", "=", "é", "😀", "\u{1}",
 ];
 
 pub fn text(rng: &mut Rng) -> String {
@@ -24,7 +25,9 @@ fn value(rng: &mut Rng, depth: usize) -> Value {
 }
 
 fn echoing(declarations: impl Iterator<Item = (String, &'static str)>) -> String {
-    declarations.map(|(name, body)| format!("variable \"{name}\" {{ {body} }}\noutput \"{name}\" {{ value = [var.{name}] }}\n")).collect()
+    declarations
+        .map(|(name, body)| format!("variable \"{name}\" {{ {body} }}\noutput \"{name}\" {{ value = [var.{name}] }}\n"))
+        .collect()
 }
 
 /// Our parser takes no identifier with such a character, and the engines do.
@@ -63,17 +66,20 @@ fn a_scalar_means_what_the_var_flag_means() {
         ("type = map(number)", json!("{a=1+2}#note"), "{a=1+2}#note"),
     ];
     let main = echoing(cases.iter().enumerate().map(|(number, case)| (format!("v{number}"), case.0)));
-    let variables: Value = cases.iter().enumerate().map(|(number, case)| (format!("v{number}"), case.1.clone())).collect();
+    let variables: Value =
+        cases.iter().enumerate().map(|(number, case)| (format!("v{number}"), case.1.clone())).collect();
     let flags: String = cases.iter().enumerate().map(|(number, case)| format!(" -var=v{number}={}", case.2)).collect();
     for engine in CURRENT {
         for suffix in ["", BEYOND_OUR_PARSER] {
             let mut project = Project::new(engine, &format!("{main}{suffix}"));
             project.bare(&format!("apply -auto-approve{flags}"));
             project.write("terraform.tfvars", "v0 = \"weaker\"");
-project.env("TF_VAR_v1", "weaker").fake("counting");
+            project.env("TF_VAR_v1", "weaker").fake("counting");
             project.run(json!({"variables": variables})).unchanged();
             assert!(!project.read("../calls").contains("007"));
-            project.run(json!({"variables": with(&variables, json!({"v8": "[])\nv0 = (1"}))})).refused("plan could not be created");
+            project
+                .run(json!({"variables": with(&variables, json!({"v8": "[])\nv0 = (1"}))}))
+                .refused("plan could not be created");
             project.run(json!({"variables": with(&variables, json!({"typo": 1}))})).refused("undeclared variable");
         }
     }
@@ -82,7 +88,11 @@ project.env("TF_VAR_v1", "weaker").fake("counting");
 #[test]
 fn a_declaration_that_we_cannot_read_makes_its_value_secret() {
     let project = Project::new(TERRAFORM, &format!("{NODES}{BEYOND_OUR_PARSER}"));
-    project.check(json!({"variables": {"label": "might-be-secret"}})).changed().says("stdout", "********").hides("might-be-secret");
+    project
+        .check(json!({"variables": {"label": "might-be-secret"}}))
+        .changed()
+        .says("stdout", "********")
+        .hides("might-be-secret");
 }
 
 #[test]
@@ -100,7 +110,10 @@ fn declarations_come_from_json_override_and_tofu_files() {
 #[test]
 fn a_large_value_arrives() {
     for engine in CURRENT {
-        let project = Project::new(engine, "variable \"big\" { sensitive = true }\noutput \"n\" { value = nonsensitive(length(var.big)) }");
+        let project = Project::new(
+            engine,
+            "variable \"big\" { sensitive = true }\noutput \"n\" { value = nonsensitive(length(var.big)) }",
+        );
         assert_eq!(project.run(json!({"variables": {"big": "x$".repeat(1 << 19)}})).changed().output("n"), 1 << 20);
     }
 }
@@ -129,7 +142,9 @@ resource "terraform_data" "a" {
         let project = Project::new(engine, main);
         project.run(json!({"variables": {"token": "first-token", "n": 1}})).changed().hides("first-token");
         assert_eq!(project.read("seen"), "first-token\n");
-        project.run(json!({"variables": {"token": "second-token", "n": 2}, "state": "planned", "plan_file": "p"})).changed();
+        project
+            .run(json!({"variables": {"token": "second-token", "n": 2}, "state": "planned", "plan_file": "p"}))
+            .changed();
         let applied = project.run(json!({"variables": {"token": "third-token"}, "plan_file": "p"})).changed();
         assert_eq!((project.read("seen").as_str(), applied.get("warnings")), ("third-token\n", None));
     }
@@ -138,14 +153,24 @@ resource "terraform_data" "a" {
 #[test]
 fn variables_reach_module_sources_and_encryption() {
     for (engine, marker) in [(TERRAFORM, "const = true"), (TOFU, "")] {
-        let project = Project::new(engine, &format!("variable \"from\" {{\n type = string\n {marker}\n}}\nmodule \"m\" {{ source = var.from }}"));
-        project.write("a/main.tf", "resource \"terraform_data\" \"a\" {}").write("b/main.tf", "resource \"terraform_data\" \"b\" {}");
+        let project = Project::new(
+            engine,
+            &format!("variable \"from\" {{\n type = string\n {marker}\n}}\nmodule \"m\" {{ source = var.from }}"),
+        );
+        project
+            .write("a/main.tf", "resource \"terraform_data\" \"a\" {}")
+            .write("b/main.tf", "resource \"terraform_data\" \"b\" {}");
         project.run(json!({"variables": {"from": "./a"}})).changed().does(&["create module.m.terraform_data.a"]);
-        project.run(json!({"variables": {"from": "./b"}})).does(&["delete module.m.terraform_data.a", "create module.m.terraform_data.b"]);
+        project
+            .run(json!({"variables": {"from": "./b"}}))
+            .does(&["delete module.m.terraform_data.a", "create module.m.terraform_data.b"]);
     }
     let mut project = Project::new(TOFU, &format!("{NODES}{}", crate::reports::ENCRYPTION));
     project.defaults["variables"] = json!({"passphrase": "a passphrase of some length"});
     project.run(json!({"state": "planned", "plan_file": "p", "workspace": "w"})).changed();
     assert_eq!(project.run(json!({"plan_file": "p", "workspace": "w"})).changed().output("count"), 1);
-    project.run(json!({"state": "absent", "workspace": "w", "purge_workspace": true})).does(&["delete terraform_data.node[0]"]).ok();
+    project
+        .run(json!({"state": "absent", "workspace": "w", "purge_workspace": true}))
+        .does(&["delete terraform_data.node[0]"])
+        .ok();
 }

@@ -4,13 +4,16 @@ use crate::support::*;
 
 fn projects() -> impl Iterator<Item = Project> {
     let with_block = format!("{NODES}{LOCAL_BACKEND}");
-    CURRENT.into_iter().flat_map(move |engine| [Project::new(engine, NODES), Project::new(engine, &with_block), Project::on_s3(engine, NODES)])
+    CURRENT.into_iter().flat_map(move |engine| {
+        [Project::new(engine, NODES), Project::new(engine, &with_block), Project::on_s3(engine, NODES)]
+    })
 }
 
 #[test]
 fn workspaces_are_created_previewed_and_purged() {
     for project in projects() {
-        let purge = |name: &str| json!({"workspace": name, "state": "absent", "purge_workspace": true, "overwrite_init": true});
+        let purge =
+            |name: &str| json!({"workspace": name, "state": "absent", "purge_workspace": true, "overwrite_init": true});
         project.check(json!({"workspace": "preview"})).changed();
         assert_eq!(project.workspaces(), ["default"]);
         assert!(!project.has("terraform.tfstate.d"));
@@ -36,12 +39,18 @@ fn workspaces_are_created_previewed_and_purged() {
 fn the_selection_in_the_directory_is_neither_followed_nor_changed() {
     let mut project = Project::new(TERRAFORM, NODES);
     project.bare("workspace new chosen");
-    assert_eq!(project.run(json!({})).changed().says("warnings", "selected in the directory: chosen")["workspace"], "default");
+    assert_eq!(
+        project.run(json!({})).changed().says("warnings", "selected in the directory: chosen")["workspace"],
+        "default"
+    );
     project.env("TF_WORKSPACE", "ambient");
     assert_eq!(project.run(json!({})).changed()["workspace"], "ambient");
     assert_eq!(project.run(json!({"workspace": "named"})).changed()["workspace"], "named");
     project.unset("TF_WORKSPACE");
-    assert_eq!((project.bare("workspace show").trim(), project.has("terraform.tfstate.d/chosen/terraform.tfstate")), ("chosen", false));
+    assert_eq!(
+        (project.bare("workspace show").trim(), project.has("terraform.tfstate.d/chosen/terraform.tfstate")),
+        ("chosen", false)
+    );
     project.run(json!({"workspace": "chosen", "state": "absent", "purge_workspace": true})).changed();
     assert_eq!(project.bare("workspace show").trim(), "default");
 }
@@ -50,7 +59,8 @@ fn the_selection_in_the_directory_is_neither_followed_nor_changed() {
 fn a_workspace_that_still_tracks_something_is_not_purged() {
     let project = Project::new(TERRAFORM, NODES);
     project.run(json!({"workspace": "w", "variables": {"count_": 2}})).changed();
-    let partial = json!({"workspace": "w", "state": "absent", "purge_workspace": true, "targets": ["terraform_data.node[1]"]});
+    let partial =
+        json!({"workspace": "w", "state": "absent", "purge_workspace": true, "targets": ["terraform_data.node[1]"]});
     assert_eq!(project.run(partial).failed("not empty")["changed"], true);
     assert_eq!(project.instances_in("terraform.tfstate.d/w/terraform.tfstate"), 1);
 }

@@ -1,5 +1,9 @@
 # Generated from the option definitions by `make docs`. Do not edit.
 
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
 DOCUMENTATION = r"""
 {
   "module": "terraform_output",
@@ -76,3 +80,13 @@ RETURN = r"""
   }
 }
 """
+
+
+def main() -> None:
+    """Only ansible-lint calls this, to check a task's arguments. The action plugin runs an executable instead."""
+    options = json.loads(DOCUMENTATION.replace('"suboptions"', '"options"'))["options"]
+    AnsibleModule(options).fail_json(msg="This module must be run through its action plugin")
+
+
+if __name__ == "__main__":
+    main()

@@ -31,10 +31,8 @@ def plain(value: object) -> object:
 class BinaryAction(ActionBase):
     module: str
 
-    _supports_check_mode = True
-    _supports_async = True
-
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self._supports_async = True
         result: dict[str, Any] = super().run(tmp, task_vars)
         is_async = bool(self._task.async_val) and not self._connection.has_native_async
         try:

@@ -45,7 +45,9 @@ fn pending_in(workdir: &Workdir, state: &State) -> Vec<Replacement> {
         let new = new.as_str().unwrap_or_default();
         let stored =
             state.providers.iter().filter(|stored| names(old, stored) && !(names(new, stored) && names(old, new)));
-        pending.extend(stored.map(|stored| (stored.clone(), new.into())));
+        // Each engine takes a legacy address only with its own registry's host, or with none.
+        let spelling = |stored: &String| stored.find("/-/").map_or(stored.clone(), |host| stored[host + 1..].into());
+        pending.extend(stored.map(|stored| (spelling(stored), new.into())));
     }
     pending
 }

@@ -34,7 +34,8 @@ impl Project {
     pub fn write_play(&self, play: Value) {
         let mut play = with(&json!({"hosts": "localhost", "gather_facts": false}), play);
         let copy = json!({"content": "{{ result | default({}) | to_json }}", "dest": self.outside("result.json")});
-        let save = json!({"copy": copy, "delegate_to": "localhost", "check_mode": false, "diff": false, "become": false});
+        let save =
+            json!({"copy": copy, "delegate_to": "localhost", "check_mode": false, "diff": false, "become": false});
         play["tasks"].as_array_mut().unwrap().push(save);
         self.write("../play.yml", json!([play]).to_string());
     }
@@ -49,7 +50,8 @@ impl Project {
 
     /// Copies a folder of the repository, without what running it there may have left, beside the project.
     pub fn copy_from_repo(&self, folder: &str) {
-        let pack = "tar -C \"$1\" --exclude=.terraform* --exclude=*.tfstate* --exclude=.terragrunt-cache -c \"$2\" | tar -x";
+        let pack =
+            "tar -C \"$1\" --exclude=.terraform* --exclude=*.tfstate* --exclude=.terragrunt-cache -c \"$2\" | tar -x";
         succeed(self.command("sh").args(["-fc", pack, "sh"]).arg(repo("")).arg(folder));
     }
 

@@ -73,7 +73,9 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 #[track_caller]
 pub fn turns_taken(events: &str) -> Vec<&str> {
     let lines: Vec<&str> = events.lines().collect();
-    let turn = |pair: &[&'_ str]| pair[0].strip_prefix("start ").is_some_and(|name| pair.get(1) == Some(&&*format!("end {name}")));
+    let turn = |pair: &[&'_ str]| {
+        pair[0].strip_prefix("start ").is_some_and(|name| pair.get(1) == Some(&&*format!("end {name}")))
+    };
     assert!(lines.chunks(2).all(turn), "operations overlap:\n{events}");
     lines.iter().filter_map(|line| line.strip_prefix("start ")).collect()
 }

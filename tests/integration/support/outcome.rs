@@ -73,7 +73,8 @@ impl Outcome {
     /// Each change as `action address`.
     #[track_caller]
     pub fn does(self, expected: &[&str]) -> Self {
-        let describe = |change: &Value| format!("{} {}", change["action"].as_str().unwrap(), change["address"].as_str().unwrap());
+        let describe =
+            |change: &Value| format!("{} {}", change["action"].as_str().unwrap(), change["address"].as_str().unwrap());
         assert_eq!(self.list("changes").iter().map(describe).collect::<Vec<_>>(), expected, "{}", self.text("msg"));
         self
     }
@@ -81,9 +82,14 @@ impl Outcome {
     /// The subcommands that ran, separated by spaces.
     pub fn verbs(&self) -> String {
         let verb = |step: &Value| {
-            let mut words = step["command"].as_str().unwrap().split(' ').skip(1).filter(|word| !["run", "--"].contains(word));
+            let mut words =
+                step["command"].as_str().unwrap().split(' ').skip(1).filter(|word| !["run", "--"].contains(word));
             let first = words.next().unwrap();
-            if ["state", "workspace"].contains(&first) { format!("{first}-{}", words.next().unwrap()) } else { first.into() }
+            if ["state", "workspace"].contains(&first) {
+                format!("{first}-{}", words.next().unwrap())
+            } else {
+                first.into()
+            }
         };
         self.list("steps").iter().map(verb).collect::<Vec<_>>().join(" ")
     }

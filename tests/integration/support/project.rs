@@ -34,8 +34,19 @@ impl Project {
             fs::create_dir_all(base.join(name)).unwrap();
         }
         let search = format!("{}:{}:/usr/bin:/bin", tool("bin").display(), tool("ansible/bin").display());
-        let mut project = Self { root, dir: base.join(folder), engine: tool(engine), module: MODULE.into(), defaults: json!({"force_init": true}), env: BTreeMap::new() };
-        project.env("PATH", search).env("HOME", base.join("home")).env("TMPDIR", base.join("tmp")).env("LANG", "C.UTF-8");
+        let mut project = Self {
+            root,
+            dir: base.join(folder),
+            engine: tool(engine),
+            module: MODULE.into(),
+            defaults: json!({"force_init": true}),
+            env: BTreeMap::new(),
+        };
+        project
+            .env("PATH", search)
+            .env("HOME", base.join("home"))
+            .env("TMPDIR", base.join("tmp"))
+            .env("LANG", "C.UTF-8");
         project.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
         if engine == TERRAFORM_0_12 {
             project.defaults["plugin_paths"] = json!([tool("terraform-0.12.31/bin")]);
@@ -113,7 +124,10 @@ impl Project {
             for entry in fs::read_dir(dir).unwrap().flatten() {
                 let (path, kind) = (entry.path(), entry.file_type().unwrap());
                 let content = if kind.is_file() { fs::read(&path).unwrap_or_default() } else { Vec::new() };
-                found.insert(path.strip_prefix(self.path(name)).unwrap().into(), String::from_utf8_lossy(&content).into());
+                found.insert(
+                    path.strip_prefix(self.path(name)).unwrap().into(),
+                    String::from_utf8_lossy(&content).into(),
+                );
                 pending.extend(kind.is_dir().then_some(path));
             }
         }
@@ -207,13 +221,25 @@ impl Project {
 
     #[track_caller]
     pub fn workspaces(&self) -> Vec<String> {
-        self.bare_in("default", "workspace list").split_whitespace().filter(|word| *word != "*").map(String::from).collect()
+        self.bare_in("default", "workspace list")
+            .split("\n\n")
+            .next()
+            .unwrap()
+            .split_whitespace()
+            .filter(|word| *word != "*")
+            .map(String::from)
+            .collect()
     }
 
     /// How many instances a state file has.
     #[track_caller]
     pub fn instances_in(&self, state_file: &str) -> usize {
         let state: Value = serde_json::from_str(&self.read(state_file)).unwrap();
-        state["resources"].as_array().unwrap().iter().map(|resource| resource["instances"].as_array().unwrap().len()).sum()
+        state["resources"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|resource| resource["instances"].as_array().unwrap().len())
+            .sum()
     }
 }

@@ -25,8 +25,13 @@ pub fn moto() -> &'static str {
 pub fn ask_moto(method: &str, path: &str) -> String {
     let address = moto().strip_prefix("http://").unwrap();
     let mut stream = TcpStream::connect(address).unwrap();
-    let authorisation = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/s3/aws4_request, SignedHeaders=host, Signature=0";
-    write!(stream, "{method} {path} HTTP/1.0\r\nHost: {address}\r\nAuthorization: {authorisation}\r\nContent-Length: 0\r\n\r\n").unwrap();
+    let authorisation =
+        "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/s3/aws4_request, SignedHeaders=host, Signature=0";
+    write!(
+        stream,
+        "{method} {path} HTTP/1.0\r\nHost: {address}\r\nAuthorization: {authorisation}\r\nContent-Length: 0\r\n\r\n"
+    )
+    .unwrap();
     let mut response = String::new();
     stream.read_to_string(&mut response).unwrap();
     response

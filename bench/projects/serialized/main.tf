@@ -1,0 +1,8 @@
+variable "label" {
+  type = string
+}
+
+module "pool" {
+  source = "./pool"
+  count  = 3
+}

@@ -1,0 +1,5 @@
+resource "null_resource" "pool" {
+  provisioner "local-exec" {
+    command = "sleep 12"
+  }
+}
