@@ -203,9 +203,9 @@ fn environment(command: &Command, is_terragrunt: bool) -> Result<Vec<(String, Op
     if !is_set("CHECKPOINT_DISABLE") {
         set("CHECKPOINT_DISABLE", Some("1"));
     }
-    // The heap grows to 4 times its live size instead of 2, so the peak stays under twice the untuned one.
+    // Collecting garbage less often trades memory for time; docs/performance.md has the figures.
     if !is_set("GOGC") && !is_set("GOMEMLIMIT") {
-        set("GOGC", Some("300"));
+        set("GOGC", Some("400"));
     }
     if let Some(workspace) = &command.workspace {
         set("TF_WORKSPACE", Some(workspace));

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::progress;
 use super::terminal::plain_line;
 use crate::system::files;
 
@@ -42,6 +43,7 @@ pub fn parse(text: &str) -> Vec<Diagnostic> {
             _ if line.starts_with(['╵', '╷', '─']) || line.contains(" ERROR  error occurred:") => {
                 part = Part::Outside
             }
+            _ if current.severity == "warning" && progress::is_event(&line) => part = Part::Outside,
             Part::Summary if line.is_empty() => part = Part::Excerpt,
             Part::Summary => current.summary += &format!("\n{line}"),
             Part::Excerpt if line.is_empty() || line.starts_with(' ') || has_line_number(&line) => {

@@ -162,8 +162,7 @@ impl From<FullDifference> for Difference {
         let mut secrets = Vec::new();
         for (value, marks) in [(full.before, full.before_sensitive), (full.after, full.after_sensitive)] {
             if let (Some(value), Some(marks)) = (value, marks.filter(|marks| marks.get().contains("true"))) {
-                let parse = |raw: &RawValue| files::read_json(raw.get().as_bytes()).unwrap_or_default();
-                collect_marked(parse(&value), &parse(&marks), &mut secrets);
+                collect_marked(files::parse_json(&value), &files::parse_json(&marks), &mut secrets);
             }
         }
         secrets.dedup();

@@ -68,6 +68,11 @@ fn event(line: &str) -> Option<(&str, &str)> {
     Some((&line[..line.len() - rest.len()], if is_deposed { rest.split_once(')')?.1 } else { rest }))
 }
 
+/// Whether a line reports on an operation, as in `a.b: Creating...` or `a.b (local-exec): text`.
+pub fn is_event(line: &str) -> bool {
+    is_provisioner_output(line.as_bytes()) || event(line).is_some_and(|(_, event)| event.starts_with(": "))
+}
+
 /// The plan that `destroy` prints before it begins.
 pub fn plan_part(destroy_text: &str) -> &str {
     let begins = |line: &&str| {

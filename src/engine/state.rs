@@ -145,8 +145,7 @@ impl StoredInstance {
 
     /// The attributes with the sensitive ones taken out, and those.
     pub fn split_attributes(&self) -> (Value, Vec<Value>) {
-        let text = self.attributes.as_ref().map_or("{}", |raw| raw.get());
-        let mut attributes = files::read_json(text.as_bytes()).unwrap_or_default();
+        let mut attributes = self.attributes.as_deref().map_or_else(|| json!({}), files::parse_json);
         drop_type_wrappers(&mut attributes);
         let paths = self.sensitive_attributes.iter().flatten();
         let secrets = paths.filter_map(|path| take(&mut attributes, path)).collect();

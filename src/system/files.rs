@@ -5,7 +5,9 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, DeserializeOwned};
+use serde_json::Value;
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 /// Lines are split at this length, so that endless output without a newline cannot fill memory.
@@ -41,6 +43,13 @@ pub fn read_json<T: DeserializeOwned>(mut source: impl Read) -> serde_json::Resu
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(source));
     parser.disable_recursion_limit();
     T::deserialize(&mut parser)
+}
+
+/// The same for a part that is in memory, which is several times faster.
+pub fn parse_json(part: &RawValue) -> Value {
+    let mut parser = serde_json::Deserializer::from_str(part.get());
+    parser.disable_recursion_limit();
+    Value::deserialize(&mut parser).unwrap_or_default()
 }
 
 /// `None` if the file is missing or holds something else.

@@ -1,18 +1,16 @@
 //! Kernel locks. They die with their holder, pass to a waiter at once, and are closed in every child.
 
+use std::env;
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, test_kill_process};
 
 use super::{files, stop};
-
-/// Not `TMPDIR`: every user and every task on the host must find the same files.
-const FOLDER: &str = "/tmp/ansible-terraform-locks";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -79,21 +77,17 @@ impl Drop for Lock {
     }
 }
 
-fn folder() -> Result<&'static Path> {
-    let folder = Path::new(FOLDER);
-    if !folder.is_dir() {
-        // Renamed into place, so that no other user finds it before it is writable.
-        let draft = tempfile::tempdir_in("/tmp").with_context(|| format!("cannot create {FOLDER}"))?;
-        fs::set_permissions(draft.path(), Permissions::from_mode(0o1777))?;
-        let _ = rustix::fs::renameat_with(
-            rustix::fs::CWD,
-            draft.path(),
-            rustix::fs::CWD,
-            folder,
-            rustix::fs::RenameFlags::NOREPLACE,
-        )
-        .or_else(|_| if folder.is_dir() { Ok(()) } else { fs::rename(draft.path(), folder) });
+/// In /tmp where that is writable, so that every user and every task finds it whatever its `TMPDIR`.
+fn folder() -> Result<PathBuf> {
+    folder_in(Path::new("/tmp")).or_else(|_| folder_in(&env::temp_dir()))
+}
+
+fn folder_in(parent: &Path) -> Result<PathBuf> {
+    let folder = parent.join("ansible-terraform-locks");
+    if fs::create_dir(&folder).is_ok() {
+        fs::set_permissions(&folder, Permissions::from_mode(0o1777))?;
     }
+    ensure!(folder.is_dir(), "cannot create {}", folder.display());
     Ok(folder)
 }
 
@@ -104,7 +98,7 @@ fn open_for_all(path: &Path) -> std::io::Result<Option<File>> {
         opened => return opened.map(Some),
     }
     // Linked into place once it is readable, whatever our umask.
-    let draft = tempfile::NamedTempFile::new_in(FOLDER)?;
+    let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     draft.as_file().set_permissions(Permissions::from_mode(0o644))?;
     match draft.persist_noclobber(path) {
         Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(None),
@@ -150,6 +144,7 @@ fn holders(key: &str) -> String {
         let is_note = entry.file_type().ok()?.is_file();
         (alive && is_note).then(|| format!("process {pid} ({})", fs::read_to_string(entry.path()).unwrap_or_default()))
     };
-    let holders: Vec<String> = fs::read_dir(FOLDER).into_iter().flatten().flatten().filter_map(describe).collect();
+    let holders: Vec<String> =
+        fs::read_dir(folder().unwrap_or_default()).into_iter().flatten().flatten().filter_map(describe).collect();
     if holders.is_empty() { "another process".into() } else { holders.join(", ") }
 }

@@ -14,7 +14,7 @@ use crate::ansible::reply::Notice;
 use crate::engine::address;
 use crate::engine::plan::{Plan, without_sensitive_values};
 use crate::engine::version::Feature;
-use crate::system::files;
+use crate::system::{files, stop};
 
 pub fn converge(workdir: &Workdir) -> Result<()> {
     let session = workdir.session;
@@ -173,7 +173,8 @@ fn note_apply_command(workdir: &Workdir, plan: &SavedPlan, shown_path: &Path) ->
 }
 
 fn note_final_outputs(workdir: &Workdir) -> Result<()> {
-    let outputs = workdir.read_state()?.outputs;
+    // Even a task that is being stopped must learn the secrets that its apply gave birth to.
+    let outputs = stop::cleaning_up(|| workdir.read_state())?.outputs;
     workdir.session.journal().outputs = outputs;
     Ok(())
 }

@@ -29,8 +29,7 @@ pub struct SavedPlan<'a> {
     pub is_pending: bool,
     /// `None` for a supplied plan.
     pub text: Option<Finished>,
-    /// Whether the secrets of the state are known without `show -json`.
-    pub is_transparent: bool,
+
     stored_state: OnceCell<State>,
     showing: Cell<Option<Running>>,
     details: OnceCell<Plan>,
@@ -45,7 +44,7 @@ impl<'a> SavedPlan<'a> {
             is_refresh_only: false,
             is_pending: true,
             text: None,
-            is_transparent: false,
+
             stored_state: OnceCell::new(),
             showing: Cell::new(None),
             details: OnceCell::new(),
@@ -69,9 +68,7 @@ impl<'a> SavedPlan<'a> {
             return Err(refactoring.explain(Failure::of(&command, Finished { rc, ..run })));
         }
         (plan.is_pending, plan.is_refresh_only, plan.text) = (run.rc == 2, scope.goal == Goal::RefreshOnly, Some(run));
-        if let Some(stored) = plan.learn_from_archive() {
-            plan.is_transparent = plan.stored_state.set(stored).is_ok();
-        }
+        plan.stored_state = plan.learn_from_archive().map(OnceCell::from).unwrap_or_default();
         if !workdir.has(Feature::BASICS)? {
             bail!(Notice::plain(format!(
                 "{} is too old: this module needs {}",

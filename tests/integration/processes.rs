@@ -49,7 +49,7 @@ fn steps_are_the_processes_that_ran_and_the_runtime_is_tuned_only_by_default() {
     let mut verbs: Vec<&str> = calls.lines().map(|call| call.split(' ').next().unwrap()).collect();
     verbs.sort_unstable();
     assert_eq!(verbs, ["apply", "init", "plan", "show", "version"]);
-    assert!(calls.lines().all(|call| call.ends_with("[GOGC=300 CHECKPOINT_DISABLE=1]")), "{calls}");
+    assert!(calls.lines().all(|call| call.ends_with("[GOGC=400 CHECKPOINT_DISABLE=1]")), "{calls}");
 
     // A shim is asked for its version every time.
     project.env("GOMEMLIMIT", "1GiB").run(json!({})).ran("version plan");

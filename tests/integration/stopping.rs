@@ -72,7 +72,7 @@ fn timeout_interrupts_and_fails() {
     for engine in CURRENT {
         let project = Project::new(engine, WAITING);
         let outcome =
-            project.run(json!({"timeout": 4})).failed("timed out after 4 s").says("stdout", "Interrupt received");
+            project.run(json!({"timeout": 6})).failed("timed out after 6 s").says("stdout", "Interrupt received");
         assert_eq!(outcome["changed"], true);
         assert_recovers(&project);
     }
@@ -80,7 +80,7 @@ fn timeout_interrupts_and_fails() {
 
 #[test]
 fn ansible_can_give_up_on_a_task() {
-    for keywords in [json!({"async": 4, "poll": 1}), json!({"timeout": 4})] {
+    for keywords in [json!({"async": 6, "poll": 1}), json!({"timeout": 6})] {
         let project = Project::new(TERRAFORM, WAITING);
         let task = with(
             &json!({"terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true}),
