@@ -52,6 +52,7 @@ impl Failure {
 pub struct Engine {
     version_query: Cell<Option<Running>>,
     version: OnceCell<Version>,
+    unit: OnceCell<terragrunt::Unit>,
     pub program: PathBuf,
     pub project: PathBuf,
     pub is_terragrunt: bool,
@@ -64,6 +65,7 @@ impl Engine {
         Ok(Self {
             version_query: Cell::default(),
             version: OnceCell::new(),
+            unit: OnceCell::new(),
             is_terragrunt: real_name(&program).starts_with("terragrunt") || program.ends_with("terragrunt"),
             program,
             project: project.into(),
@@ -87,7 +89,11 @@ impl Engine {
     /// Asks in the background, so that the answer is there by the time it is needed.
     pub fn ask_version(&self) -> Result<()> {
         if self.version.get().is_none() {
-            let query = self.version_query.take().map_or_else(|| self.start(&Commands::default().version()), Ok)?;
+            let mut command = Commands::default().version();
+            if self.is_terragrunt {
+                command.args = terragrunt::GENERATE_AND_TELL_VERSION.map(String::from).into();
+            }
+            let query = self.version_query.take().map_or_else(|| self.start(&command), Ok)?;
             self.version_query.set(Some(query));
         }
         Ok(())
@@ -119,12 +125,31 @@ impl Engine {
         if !self.is_terragrunt {
             return Ok(self.project.clone());
         }
-        let command = Command { verb: "info print", ..Commands::default().version() };
-        let run = self.spawn(vec!["info".into(), "print".into()], &self.project, environment(&command, true)?)?.wait();
-        terragrunt::working_dir(&Failure::unless_ok(&command, run)?.stdout)
+        self.version()?;
+        terragrunt::working_dir(&self.ask_terragrunt("info print")?.stdout, &self.project)
+    }
+
+    /// The unit's configuration. Asking for it copies nothing into the cache.
+    pub fn unit(&self) -> Result<&terragrunt::Unit> {
+        if let Some(unit) = self.unit.get() {
+            return Ok(unit);
+        }
+        let unit = terragrunt::Unit::read(&self.ask_terragrunt("render --json")?.stdout)?;
+        Ok(self.unit.get_or_init(|| unit))
+    }
+
+    fn ask_terragrunt(&self, question: &'static str) -> Result<Finished> {
+        let command = Commands::default().bare(question);
+        Failure::unless_ok(
+            &command,
+            self.spawn(command.args.clone(), &self.project, environment(&command, true)?)?.wait(),
+        )
     }
 
     pub fn start(&self, command: &Command) -> Result<Running> {
+        if self.is_terragrunt {
+            terragrunt::refuse_stale_state(&self.project, || self.unit())?;
+        }
         self.spawn(self.args(command), &self.project, environment(command, self.is_terragrunt)?)
     }
 
@@ -149,9 +174,6 @@ impl Engine {
     }
 
     fn spawn(&self, args: Vec<String>, dir: &Path, env: Vec<(String, Option<String>)>) -> Result<Running> {
-        if self.is_terragrunt {
-            terragrunt::refuse_stale_state(&self.project)?;
-        }
         self.runner.start(&Invocation {
             program: &self.program,
             args,

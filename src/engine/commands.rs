@@ -86,7 +86,7 @@ impl Command {
 
     /// Whether it only answers a question of ours. Such an answer holds secrets and is never shown.
     pub fn is_query(&self) -> bool {
-        matches!(self.verb, "version" | "show" | "output" | "state pull" | "workspace list")
+        matches!(self.verb, "version" | "show" | "output" | "state pull" | "workspace list" | "render --json")
     }
 }
 
@@ -95,7 +95,7 @@ impl Commands {
         Self { workspace: workspace.map(String::from), ..self.clone() }
     }
 
-    fn bare(&self, verb: &'static str) -> Command {
+    pub fn bare(&self, verb: &'static str) -> Command {
         let args = verb.split(' ').map(String::from).collect();
         Command { verb, args, hidden_flags: Vec::new(), workspace: self.workspace.clone() }
     }

@@ -4,8 +4,9 @@ use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::backend::Backend;
 use super::state::State;
@@ -20,23 +21,48 @@ pub const ENVIRONMENT: [(&str, &str); 6] = [
     ("TG_NO_AUTO_APPROVE", "true"),
 ];
 
-pub fn working_dir(info: &Path) -> Result<PathBuf> {
+/// Terragrunt writes a unit's generated files before `show`, but not before `version` or `info print`.
+pub const GENERATE_AND_TELL_VERSION: [&str; 2] = ["show", "-version"];
+
+/// What is used of `render --json`.
+#[derive(Deserialize)]
+pub struct Unit {
+    download_dir: Option<PathBuf>,
+    pub inputs: Option<Map<String, Value>>,
+}
+
+impl Unit {
+    pub fn read(rendered: &Path) -> Result<Self> {
+        // The parser's own message could quote a secret.
+        files::read_json(files::from_first_brace(rendered)?).ok().context("`terragrunt render` did not print JSON")
+    }
+}
+
+pub fn working_dir(info: &Path, unit: &Path) -> Result<PathBuf> {
     #[derive(Deserialize)]
     struct Info {
         working_dir: PathBuf,
     }
     let info: Info =
         files::read_json(File::open(info)?).context("cannot read `terragrunt info print`; Terragrunt 1.0 is needed")?;
+    // That is its answer, with exit code 0, whenever it fails to prepare the copy.
+    ensure!(
+        info.working_dir != unit,
+        "`terragrunt info print` did not say where the unit runs. If a dependency has no outputs yet, add \"print\" \
+         to its mock_outputs_allowed_terraform_commands"
+    );
     Ok(info.working_dir)
 }
 
 /// Any Terragrunt command copies the unit's files, state included, over those in its cache.
-pub fn refuse_stale_state(unit: &Path) -> Result<()> {
+pub fn refuse_stale_state<'a>(unit: &Path, render: impl Fn() -> Result<&'a Unit>) -> Result<()> {
     let local = Backend::default();
-    let cache = unit.join(env::var_os("TG_DOWNLOAD_DIR").unwrap_or(".terragrunt-cache".into()));
     for workspace in local.local_workspaces(unit) {
         let relative = local.local_state(Path::new(""), &workspace);
         let Ok(own) = fs::read(unit.join(&relative)) else { continue };
+        let configured = render()?.download_dir.clone().filter(|dir| !dir.as_os_str().is_empty());
+        let chosen = env::var_os("TG_DOWNLOAD_DIR").map(PathBuf::from).or(configured);
+        let cache = unit.join(chosen.unwrap_or(".terragrunt-cache".into()));
         for copy in copies(&cache).into_iter().filter(|copy| is_copy_of(copy, unit)).map(|copy| copy.join(&relative)) {
             let Ok(cached) = fs::read(&copy) else { continue };
             let loses_nothing = match (State::parse(own.as_slice()), State::parse(cached.as_slice())) {

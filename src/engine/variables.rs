@@ -114,8 +114,8 @@ impl Declarations {
         Ok(inputs)
     }
 
-    /// The values of secret variables from the task, the environment, defaults and these files.
-    pub fn secrets(&self, values: &Map<String, Value>, files: &[Body]) -> Vec<Value> {
+    /// The values of secret variables among those given, and from the environment, defaults and these files.
+    pub fn secrets<'a>(&self, given: impl Iterator<Item = (&'a String, &'a Value)>, files: &[Body]) -> Vec<Value> {
         let text = |name: std::ffi::OsString| name.into_string().ok();
         let ambient = env::vars_os().filter_map(|(name, value)| {
             Some((text(name)?.strip_prefix("TF_VAR_")?.to_string(), Value::from(text(value)?)))
@@ -129,7 +129,7 @@ impl Declarations {
         let filed = files.iter().flat_map(|file| &file.attributes).map(|attribute| {
             (attribute.name.clone(), attribute.value.clone().unwrap_or_else(|| attribute.source.as_str().into()))
         });
-        let given = values.iter().map(|(name, value)| (name.clone(), value.clone()));
+        let given = given.map(|(name, value)| (name.clone(), value.clone()));
         let all = given.chain(ambient).chain(flagged).chain(defaults).chain(filed);
         all.filter(|(name, _)| self.is_secret(name)).map(|(_, value)| value).collect()
     }

@@ -45,7 +45,9 @@ impl Values {
         learn_backend_secrets(session, config, &location.backend);
         if declarations.may_have_secrets() {
             let paths = [variables::automatic_files(&config.dir), options.variables_files.clone()].concat();
-            session.learn(&declarations.secrets(&options.variables, &read_files(session, &paths)));
+            let inputs = if session.engine.is_terragrunt { session.engine.unit()?.inputs.as_ref() } else { None };
+            let given = options.variables.iter().chain(inputs.into_iter().flatten());
+            session.learn(&declarations.secrets(given, &read_files(session, &paths)));
         }
         if session.request.supplied_plan().is_none() {
             refuse_undeclared(session, &declarations)?;

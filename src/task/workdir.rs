@@ -48,8 +48,6 @@ impl<'a> Workdir<'a> {
         let working_dir = engine.working_dir()?;
         match InitRecord::read(&cli::data_dir(&working_dir)).and_then(|record| record.version_of(engine)) {
             Some(version) => engine.assume_version(version),
-            // Terragrunt generates files on each call, so its calls must not overlap, and one must come first.
-            None if engine.is_terragrunt => drop(engine.version()?),
             None => engine.ask_version()?,
         }
         let config =
