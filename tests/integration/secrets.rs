@@ -13,7 +13,7 @@ resource "terraform_data" "copy" {
   input            = terraform_data.holder.output
   triggers_replace = terraform_data.holder.output
   provisioner "local-exec" {
-    command     = "echo \"$VALUE\""
+    command     = "printenv VALUE"
     environment = { VALUE = jsonencode(terraform_data.holder.output) }
   }
 }

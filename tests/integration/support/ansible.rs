@@ -19,6 +19,8 @@ impl Project {
     pub fn ansible(&self, release: &str, program: &str) -> Command {
         let mut command = self.command(tool(&format!("{release}/bin/{program}")));
         command.env("ANSIBLE_PYTHON_INTERPRETER", tool(&format!("{release}/bin/python"))).env("ANSIBLE_NOCOLOR", "1");
+        // Ansible 2.13 looks for `~` in HOME when it starts a job, and in the account's entry when it polls.
+        command.env("ANSIBLE_ASYNC_DIR", self.outside("home/.ansible_async"));
         command
     }
 

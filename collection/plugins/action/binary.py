@@ -12,7 +12,7 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
-from .platforms import supported_machine
+from ..plugin_utils.platforms import supported_machine
 
 
 def plain(value: object) -> object:
@@ -28,18 +28,17 @@ def plain(value: object) -> object:
     return value
 
 
-class BinaryAction(ActionBase):
-    module: str
-
+class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self._supports_async = True
         result: dict[str, Any] = super().run(tmp, task_vars)
         is_async = bool(self._task.async_val) and not self._connection.has_native_async
+        module = self._task.action.rsplit(".", 1)[-1]
         try:
             machine = supported_machine(*self._platform(task_vars or {}))
             result.update(
                 self._execute_module(
-                    module_name=f"ferric.terraform.{self.module}_linux_{machine}",
+                    module_name=f"ferric.terraform.{module}_linux_{machine}",
                     module_args=plain(self._task.args),
                     task_vars=task_vars,
                     wrap_async=is_async,
