@@ -87,6 +87,12 @@ impl Module {
         self.settings().filter(|block| matches!(block.kind.as_str(), "backend" | "cloud" | "state_store")).last()
     }
 
+    /// OpenTofu lets variables choose the state.
+    pub fn may_have_variable_backend(&self) -> bool {
+        let has_expression = |block: &Block| block.body.all_attributes().iter().any(|setting| setting.value.is_none());
+        self.backend().map_or(!self.is_wholly_read(), has_expression)
+    }
+
     /// The source of each module call, in order of name.
     fn calls(&self) -> Vec<(&str, &str)> {
         let mut sources = std::collections::BTreeMap::new();

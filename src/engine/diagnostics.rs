@@ -8,13 +8,16 @@ use super::progress;
 use super::terminal::plain_line;
 use crate::system::files;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Diagnostic {
     pub severity: &'static str,
     pub summary: String,
     pub detail: String,
     pub file: Option<String>,
     pub line: Option<u64>,
+    /// The resource that it is about.
+    #[serde(skip)]
+    pub address: Option<String>,
 }
 
 /// Where in a diagnostic we are: it has a summary, then perhaps a source excerpt, then its detail.
@@ -34,7 +37,7 @@ pub fn parse(text: &str) -> Vec<Diagnostic> {
             .into_iter()
             .find_map(|(severity, prefix)| Some((severity, line.strip_prefix(prefix)?)));
         if let Some((severity, summary)) = opening {
-            found.push(Diagnostic { severity, summary: summary.into(), detail: String::new(), file: None, line: None });
+            found.push(Diagnostic { severity, summary: summary.into(), ..Diagnostic::default() });
             part = Part::Summary;
             continue;
         }
@@ -47,6 +50,9 @@ pub fn parse(text: &str) -> Vec<Diagnostic> {
             Part::Summary if line.is_empty() => part = Part::Excerpt,
             Part::Summary => current.summary += &format!("\n{line}"),
             Part::Excerpt if line.is_empty() || line.starts_with(' ') || has_line_number(&line) => {
+                if let Some(address) = line.strip_prefix("  with ").and_then(|rest| rest.strip_suffix(',')) {
+                    current.address = Some(address.into());
+                }
                 if let (None, Some((file, number))) = (&current.file, location(&line)) {
                     (current.file, current.line) = (Some(file.into()), Some(number));
                 }
@@ -80,7 +86,10 @@ fn location(line: &str) -> Option<(&str, u64)> {
 pub fn has_error(output: &Path) -> std::io::Result<bool> {
     let mut found = false;
     files::for_each_line(output, |line| {
-        found |= line.starts_with(br#"{"@level":"error""#) || plain_line(line).starts_with("Error: ");
+        let line = plain_line(line);
+        found |= line.starts_with(r#"{"@level":"error""#) || line.starts_with("Error: ");
+        // This closes the opening list of problems with the CLI configuration, which are not fatal.
+        found &= !line.starts_with("As a result of the above problems");
     })?;
     Ok(found)
 }

@@ -10,6 +10,7 @@ pub mod diagnostics;
 pub mod hcl;
 pub mod plan;
 pub mod progress;
+pub mod provisioner;
 pub mod references;
 pub mod state;
 pub mod terminal;

@@ -60,6 +60,9 @@ pub struct Change {
     pub import_id: Option<String>,
     #[serde(skip)]
     pub creates_before_destroying: bool,
+    /// It is about the old object of an unfinished replacement.
+    #[serde(skip)]
+    pub is_deposed: bool,
     /// The engine knows it under a spare name, on its way out of the state.
     #[serde(skip)]
     pub was_being_forgotten: bool,
@@ -73,6 +76,7 @@ impl Change {
             previous_address: None,
             import_id: None,
             creates_before_destroying: false,
+            is_deposed: false,
             was_being_forgotten: false,
         }
     }
@@ -131,6 +135,7 @@ struct Entry {
     address: String,
     previous_address: Option<String>,
     mode: String,
+    deposed: Option<String>,
     change: Difference,
 }
 
@@ -202,6 +207,7 @@ impl Entry {
             previous_address,
             import_id: self.change.import.as_ref().and_then(|import| import.id.clone()),
             creates_before_destroying: self.change.actions == "create,delete",
+            is_deposed: self.deposed.is_some(),
             ..Change::new(&self.address, action)
         })
     }
@@ -270,7 +276,6 @@ impl Plan {
                 None => outputs.shift_remove(name),
             };
         }
-
         without_sensitive_values(outputs)
     }
 

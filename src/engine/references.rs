@@ -8,7 +8,7 @@ use petgraph::visit::{Dfs, NodeFiltered, Walker};
 
 use super::address;
 use super::config::{Call, SourceFile, qualified};
-use super::hcl::{Attribute, Block};
+use super::hcl::{self, Attribute, Block};
 
 const MODULE_SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
 
@@ -39,10 +39,13 @@ pub struct Site<'a> {
 }
 
 /// An edge leads from the one that refers. It has no site if the engine adds it by itself.
+#[derive(Default)]
 pub struct References<'a> {
     pub graph: DiGraph<Node, Option<Site<'a>>>,
     nodes: HashMap<String, NodeIndex>,
     outputs: HashMap<&'a str, Vec<NodeIndex>>,
+    /// From a provider's address in a module to the name that the caller has for it.
+    passed_providers: HashMap<String, String>,
 }
 
 /// Arguments whose references belong to one node and are resolved in one module.
@@ -56,7 +59,7 @@ struct Mentions<'a> {
 
 impl<'a> References<'a> {
     pub fn of(tree: &'a [Call]) -> Self {
-        let mut references = Self { graph: DiGraph::new(), nodes: HashMap::new(), outputs: HashMap::new() };
+        let mut references = Self::default();
         let mut mentions = Vec::new();
         let mut provider_users = Vec::new();
         for call in tree {
@@ -75,6 +78,10 @@ impl<'a> References<'a> {
                     provider_users.push((call.address.as_str(), address, file, block));
                 }
             }
+        }
+        for call in tree {
+            mentions
+                .extend(call.module.blocks().filter_map(|(file, block)| references.import(&call.address, file, block)));
         }
         mentions.iter().for_each(|mentions| references.connect(mentions));
         for (scope, address, file, block) in provider_users {
@@ -139,6 +146,10 @@ impl<'a> References<'a> {
                 let call = format!("module.{name}");
                 let start = self.node(scope, &call, Kind::ModuleStart);
                 self.node(scope, &module_end(&call), Kind::ModuleEnd);
+                let passed = block.body.attribute("providers").map(|providers| hcl::name_pairs(&providers.source));
+                for (inner, outer) in passed.unwrap_or_default() {
+                    self.passed_providers.insert(qualified(scope, &format!("{call}.provider.{inner}")), outer);
+                }
                 let argument = |attribute: &'a Attribute| {
                     let variable = format!("var.{}", attribute.name);
                     let is_setting = MODULE_SETTINGS.contains(&attribute.name.as_str());
@@ -172,6 +183,15 @@ impl<'a> References<'a> {
             mention(node, if inner.kind == "dynamic" { inner.name() } else { &inner.kind }, inner.body.all_attributes())
         });
         own.map(|attribute| mention(node, &attribute.name, vec![attribute])).chain(nested).collect()
+    }
+
+    /// What an `import` block refers to, its resource waits for.
+    fn import(&self, scope: &'a str, file: &'a SourceFile, block: &'a Block) -> Option<Mentions<'a>> {
+        let to = block.body.attribute("to").filter(|_| block.kind == "import")?;
+        let keyless: String = to.source.trim_matches('"').split(['[', ']']).step_by(2).collect();
+        let attributes = block.body.attributes.iter().filter(|it| !matches!(it.name.as_str(), "to" | "provider"));
+        let from = self.find(&qualified(scope, &keyless))?;
+        Some(Mentions { from, scope, file, holder: "import", attributes: attributes.collect() })
     }
 
     fn connect(&mut self, mentions: &Mentions<'a>) {
@@ -208,14 +228,20 @@ impl<'a> References<'a> {
     fn connect_provider(&mut self, scope: &str, resource: &str, file: &'a SourceFile, block: &'a Block) {
         let chosen = block.body.attribute("provider").and_then(|attribute| attribute.usage.references.first());
         let implied = || block.name().split('_').next().unwrap_or_default().to_string();
-        let provider = format!("provider.{}", chosen.map_or_else(implied, |reference| reference.names.join(".")));
-        let mut scopes = std::iter::successors(Some(scope), |scope| {
-            (!scope.is_empty()).then(|| scope.rsplitn(3, '.').nth(2).unwrap_or_default())
-        });
-        let found = scopes.find_map(|scope| self.find(&qualified(scope, &provider)));
+        let found = self.find_provider(scope, &chosen.map_or_else(implied, |reference| reference.names.join(".")));
         if let (Some(from), Some(to)) = (self.find(&qualified(scope, resource)), found) {
             let line = chosen.map_or(block.line, |reference| reference.line);
             self.graph.add_edge(from, to, Some(Site { file: &file.path, line, holder: "provider" }));
+        }
+    }
+
+    fn find_provider(&self, scope: &str, name: &str) -> Option<NodeIndex> {
+        let address = qualified(scope, &format!("provider.{name}"));
+        let caller = scope.rsplitn(3, '.').nth(2).unwrap_or_default();
+        match self.passed_providers.get(&address) {
+            Some(outer) => self.find_provider(caller, outer),
+            None if scope.is_empty() => self.find(&address),
+            None => self.find(&address).or_else(|| self.find_provider(caller, name)),
         }
     }
 }

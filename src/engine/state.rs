@@ -257,9 +257,14 @@ impl State {
         self.instances.iter().map(|instance| instance.address.as_str())
     }
 
+    /// The current object at an address and any deposed ones.
+    pub fn objects_at(&self, address: &str) -> impl Iterator<Item = &Instance> {
+        let start = self.instances.partition_point(|instance| instance.address.as_str() < address);
+        self.instances[start..].iter().take_while(move |instance| instance.address == address)
+    }
+
     pub fn find(&self, address: &str) -> Option<&Instance> {
-        let index = self.instances.binary_search_by(|instance| instance.address.as_str().cmp(address)).ok()?;
-        Some(&self.instances[index])
+        self.objects_at(address).next()
     }
 
     pub fn is_empty(&self) -> bool {

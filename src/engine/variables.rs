@@ -120,14 +120,15 @@ impl Declarations {
         let ambient = env::vars_os().filter_map(|(name, value)| {
             Some((text(name)?.strip_prefix("TF_VAR_")?.to_string(), Value::from(text(value)?)))
         });
-        let flags = ["plan", "apply", "destroy"].map(|verb| shlex::split(&super::cli::ambient_flags(verb)));
-        let flagged = flags.into_iter().flatten().flatten().filter_map(|flag| {
-            let (name, value) = flag.trim_start_matches("-var=").split_once('=')?;
-            self.known.contains_key(name).then(|| (name.to_string(), Value::from(value)))
+        let flagged = ambient_values("var").into_iter().filter_map(|assignment| {
+            assignment.split_once('=').map(|(name, value)| (name.to_string(), Value::from(value)))
         });
         let defaults = self.known.iter().filter_map(|(name, known)| Some((name.clone(), known.default.clone()?)));
-        let filed = files.iter().flat_map(|file| &file.attributes).map(|attribute| {
-            (attribute.name.clone(), attribute.value.clone().unwrap_or_else(|| attribute.source.as_str().into()))
+        let filed = files.iter().flat_map(|file| &file.attributes).flat_map(|attribute| {
+            // An error quotes the line as it is spelt, escapes and all.
+            let is_spelt_otherwise = attribute.value.is_none() || attribute.source.contains('\\');
+            let spelling = is_spelt_otherwise.then(|| attribute.source.trim_matches('"').into());
+            attribute.value.clone().into_iter().chain(spelling).map(|value| (attribute.name.clone(), value))
         });
         let given = given.map(|(name, value)| (name.clone(), value.clone()));
         let all = given.chain(ambient).chain(flagged).chain(defaults).chain(filed);
@@ -158,13 +159,29 @@ pub fn exact_values_flag(values: Map<String, Value>, scratch: &Scratch) -> Resul
     Ok(Some(file_flag(&scratch.write("variables.tfvars.json", format!("{{\n{}\n}}\n", lines.join(",\n")))?)))
 }
 
-/// The variable files that the engine reads without being told.
+/// The values of a flag that the user gives to operations through the environment.
+fn ambient_values(flag: &str) -> Vec<String> {
+    let mut values = Vec::new();
+    for verb in ["plan", "apply", "destroy"] {
+        let mut words = shlex::split(&super::cli::ambient_flags(verb)).unwrap_or_default().into_iter();
+        while let Some(word) = words.next() {
+            match word.trim_start_matches('-').strip_prefix(flag) {
+                Some("") => values.extend(words.next()),
+                rest => values.extend(rest.and_then(|rest| rest.strip_prefix('=')).map(String::from)),
+            }
+        }
+    }
+    values
+}
+
+/// The variable files that the engine reads without being told by us.
 pub fn automatic_files(working_dir: &Path) -> Vec<PathBuf> {
     let is_automatic = |name: &String| {
         let stem = name.strip_suffix(".json").unwrap_or(name);
         stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
     };
-    config::file_names(working_dir).into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect()
+    let names = config::file_names(working_dir).into_iter().filter(is_automatic).chain(ambient_values("var-file"));
+    names.map(|name| working_dir.join(name)).collect()
 }
 
 /// A string, number or bool as it would be typed on a command line.

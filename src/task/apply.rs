@@ -1,5 +1,7 @@
 //! Applies an approved plan, and records what came of it.
 
+use std::cell::LazyCell;
+
 use anyhow::Result;
 
 use super::guard::Approved;
@@ -27,24 +29,37 @@ pub fn apply(workdir: &Workdir, approved: &Approved, commands: &Commands) -> Res
     plan.ask_details()?;
     let run = session.run_logged(&command, Logging::Live)?;
     session.journal().operations.push(run.clone());
-    stop::cleaning_up(|| if run.rc == 0 { record_success(workdir, plan) } else { record_failure(workdir, plan, &run) });
+    let record = if run.rc == 0 { record_success } else { record_failure };
+    stop::cleaning_up(|| record(workdir, plan, &run));
     Failure::unless_ok(&command, run).map(drop)
 }
 
-fn record_success(workdir: &Workdir, plan: &SavedPlan) {
-    let details = plan.details();
-    let is_change = details.is_err() || plan.would_change().unwrap_or(true);
-    let mut journal = workdir.session.journal();
-    (journal.has_begun, journal.changed) = (true, journal.changed || is_change);
-    match details {
-        Ok(details) => {
-            journal.expect(details);
-            details.changes.iter().for_each(|change| journal.record(change, true));
-        }
+fn record_success(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
+    let session = workdir.session;
+    session.journal().has_begun = true;
+    let details = match plan.details() {
+        Ok(details) => details,
         Err(error) => {
-            journal.warn(Notice::new("The plan was applied, but its changes cannot be listed", format!(": {error:#}")))
+            session.journal().changed = true;
+            let headline = "The plan was applied, but its changes cannot be listed";
+            return session.warn(Notice::new(headline, format!(": {error:#}")));
         }
-    }
+    };
+    // A targeted plan lists the deletes in every departed module instance, but its apply skips those not targeted.
+    let progress = LazyCell::new(|| Progress::read(&run.stdout));
+    let after = LazyCell::new(|| workdir.read_state().ok());
+    let is_skipped = |change: &Change| {
+        change.action == Action::Delete
+            && !progress.destroyed.contains(&change.address)
+            && after.as_ref().is_some_and(|state| !is_gone(change, state))
+    };
+    let done: Vec<&Change> = details.changes.iter().filter(|change| !is_skipped(change)).collect();
+    let has_other_effect =
+        !details.output_changes.is_empty() || details.changes.is_empty() && plan.would_change().unwrap_or(true);
+    let mut journal = session.journal();
+    journal.changed |= has_other_effect;
+    journal.expect(details);
+    done.into_iter().for_each(|change| journal.record(change, true));
 }
 
 fn record_failure(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
@@ -66,12 +81,18 @@ fn record_failure(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
     }
 }
 
+fn is_gone(deleted: &Change, state: &State) -> bool {
+    !state.objects_at(&deleted.address).any(|object| object.is_deposed == deleted.is_deposed)
+}
+
+/// The state speaks where progress lines are missing, as under `-concise` or `-json`.
 fn is_done(change: &Change, progress: &Progress, after: Option<&State>) -> bool {
     let address = &change.address;
+    let is_whole = |state: &State| state.objects_at(address).any(|object| !object.is_tainted && !object.is_deposed);
     match change.action {
-        Action::Create => progress.created.contains(address),
+        Action::Create => progress.created.contains(address) || after.is_some_and(is_whole),
         Action::Update => progress.updated.contains(address),
-        Action::Delete => progress.destroyed.contains(address),
+        Action::Delete => progress.destroyed.contains(address) || after.is_some_and(|state| is_gone(change, state)),
         Action::Replace => progress.created.contains(address) && progress.destroyed.contains(address),
         Action::Move | Action::Import => after.is_some_and(|state| state.find(address).is_some()),
         Action::Forget => after

@@ -9,11 +9,10 @@ use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::serialize::{self, Units};
 use super::workdir::Workdir;
-use super::{apply, destroy, guard, workspace};
+use super::{apply, destroy, guard, supplied, workspace};
 use crate::ansible::reply::Notice;
 use crate::engine::address;
 use crate::engine::plan::{Plan, without_sensitive_values};
-use crate::engine::version::Feature;
 use crate::system::{files, stop};
 
 pub fn converge(workdir: &Workdir) -> Result<()> {
@@ -22,7 +21,7 @@ pub fn converge(workdir: &Workdir) -> Result<()> {
     let must_not_create = request.mode.check || request.is_absent();
     let is_missing = must_not_create && !workspace::exists(workdir)?;
     let outcome = match request.supplied_plan() {
-        Some(file) => follow_supplied_plan(workdir, file),
+        Some(file) => supplied::follow(workdir, file),
         None if request.is_absent() => make_absent(workdir, is_missing),
         None => plan_and_act(workdir),
     };
@@ -31,6 +30,9 @@ pub fn converge(workdir: &Workdir) -> Result<()> {
         workspace::remove_temporary(workdir);
     }
     outcome?;
+    if !request.is_preview() {
+        session.journal().drop_undone();
+    }
     if request.is_absent() && request.options.purge_workspace && !is_missing {
         workspace::purge(workdir)?;
     }
@@ -109,52 +111,13 @@ fn plan_and_act(workdir: &Workdir) -> Result<()> {
     let details = if plan.is_pending { plan.details().ok() } else { None };
     let stored = plan.known_stored_state();
     warn_of_idle_targets(workdir, || {
-        details.into_iter().flat_map(Plan::addresses).chain(stored.into_iter().flat_map(|state| state.addresses()))
+        let planned = details.into_iter().flat_map(Plan::addresses).chain(plan.data_sources.iter().map(String::as_str));
+        planned.chain(stored.into_iter().flat_map(|state| state.addresses()))
     });
     Ok(())
 }
 
-fn follow_supplied_plan(workdir: &Workdir, file: &Path) -> Result<()> {
-    let session = workdir.session;
-    let request = &session.request;
-    let shaping = [
-        "variables",
-        "variables_files",
-        "targets",
-        "excludes",
-        "replace",
-        "refresh: false",
-        "refresh_only",
-        "forget",
-        "moves",
-        "imports",
-    ];
-    let are_all_ephemeral = request.options.variables.keys().all(|name| workdir.values.declarations.is_ephemeral(name));
-    let ignored: Vec<&str> = shaping
-        .into_iter()
-        .filter(|option| request.uses(option) && !(*option == "variables" && are_all_ephemeral))
-        .collect();
-    if !ignored.is_empty() {
-        session
-            .warn(Notice::plain(format!("The plan in plan_file decides what is applied, not {}", ignored.join(", "))));
-    }
-    let plan = SavedPlan::adopt(workdir, file)?;
-    session.journal().renames.insert(files::text(&plan.path), files::text(file));
-    guard::refuse_foreign(workdir, &plan)?;
-    plan.details()?;
-    if request.mode.check || request.mode.diff {
-        let show = workdir.commands.show_text(&workdir.early_variables(Feature::VARIABLES_AT_INIT)?, &plan.path);
-        session.journal().plan_text = Some(session.engine.run(&show)?);
-    }
-    note_apply_command(workdir, &plan, file)?;
-    if request.mode.check {
-        return preview(workdir, &plan, &Refactoring::default());
-    }
-    apply::apply(workdir, &guard::approve(workdir, &plan, &Refactoring::default())?, &workdir.commands)?;
-    note_final_outputs(workdir)
-}
-
-fn preview(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> Result<()> {
+pub fn preview(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> Result<()> {
     let (details, current) = (plan.details()?, &plan.stored_state()?.outputs);
     guard::judge(workdir, plan, refactoring)?;
     let would_change = plan.would_change()?;
@@ -166,13 +129,13 @@ fn preview(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> Re
     Ok(())
 }
 
-fn note_apply_command(workdir: &Workdir, plan: &SavedPlan, shown_path: &Path) -> Result<()> {
+pub fn note_apply_command(workdir: &Workdir, plan: &SavedPlan, shown_path: &Path) -> Result<()> {
     let command = workdir.commands.apply(&plan.variables_for_apply()?, shown_path);
     workdir.session.journal().command = workdir.session.engine.command_line(&command);
     Ok(())
 }
 
-fn note_final_outputs(workdir: &Workdir) -> Result<()> {
+pub fn note_final_outputs(workdir: &Workdir) -> Result<()> {
     // Even a task that is being stopped must learn the secrets that its apply gave birth to.
     let outputs = stop::cleaning_up(|| workdir.read_state())?.outputs;
     workdir.session.journal().outputs = outputs;

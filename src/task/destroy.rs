@@ -35,7 +35,8 @@ pub fn destroy(workdir: &Workdir, before: &State) -> Result<()> {
     journal.destroy_text = Some(run.stdout.clone());
     journal.operations.push(run.clone());
     for address in &progress.doomed {
-        journal.record(&Change::new(address, Action::Delete), progress.destroyed.contains(address));
+        let is_gone = after.as_ref().is_ok_and(|after| after.find(address).is_none());
+        journal.record(&Change::new(address, Action::Delete), is_gone || progress.destroyed.contains(address));
     }
     journal.changed |= after.as_ref().map_or(progress.has_started, |after| !before.has_same_content(after));
     if let Ok(after) = &after {

@@ -6,11 +6,15 @@ use super::refactor::{self, Refactoring};
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
 use crate::ansible::reply::Notice;
+use crate::engine::address;
 use crate::engine::archive::Archive;
 use crate::engine::plan::{Action, Change, Plan};
 
 pub const HALF_FORGOTTEN: &str = "An earlier run was stopped while it was forgetting objects, and this one would \
                                   destroy them. Run that task with forget again first";
+
+const MOVED_TO_NOTHING: &str = "The plan would destroy objects that are to be moved. Check that the new address is in \
+                                the configuration and not yet in the state, or list them in allow_destroy";
 
 /// A plan that has passed the guards, in a task that may apply.
 pub struct Approved<'p, 'a>(&'p SavedPlan<'a>);
@@ -70,6 +74,10 @@ pub fn judge(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> 
     refuse(refactor::STILL_CONFIGURED, &|change| {
         change.action != Action::Forget && is_to_be_forgotten(&change.address)
     })?;
+    refuse(MOVED_TO_NOTHING, &|change| {
+        is_guarded_delete(change)
+            && request.options.moves.iter().any(|entry| was_to_move(change, &entry.from, &entry.to))
+    })?;
     let deleted = addresses(details, &is_guarded_delete);
     if !refactoring.unmatched.is_empty() && !deleted.is_empty() {
         bail!(Notice::new(
@@ -86,6 +94,14 @@ pub fn judge(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> 
         refuse(headline, &|change| change.action == Action::Replace && !is_allowed(change))?;
     }
     Ok(())
+}
+
+/// The engine skips a move to an address that is taken, and then the object keeps its old one.
+fn was_to_move(change: &Change, from: &str, to: &str) -> bool {
+    match &change.previous_address {
+        Some(previous) => address::is_within(previous, from),
+        None => address::is_within(&change.address, from) && !address::is_within(to, from),
+    }
 }
 
 fn addresses<'a>(plan: &'a Plan, is_wanted: &dyn Fn(&Change) -> bool) -> Vec<&'a str> {

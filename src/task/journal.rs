@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::ansible::reply::Notice;
 use crate::cycle::Cycle;
-use crate::engine::plan::{Change, Plan};
+use crate::engine::plan::{Action, Change, Plan};
 use crate::engine::state::Outputs;
 use crate::system::process::Finished;
 
@@ -59,6 +59,16 @@ impl Journal {
     pub fn record(&mut self, change: &Change, is_done: bool) {
         self.entries.entry(key(change)).or_insert_with(|| Entry { change: change.clone(), is_done }).is_done |= is_done;
         self.changed |= is_done;
+    }
+
+    /// After a success, what is not done turned out to be no change, or was skipped by the engine.
+    pub fn drop_undone(&mut self) {
+        let undone = self.entries.extract_if(.., |_, entry| !entry.is_done).map(|(_, entry)| entry.change);
+        let spared: Vec<String> =
+            undone.filter(|change| change.action == Action::Delete).map(|change| change.address).collect();
+        if !spared.is_empty() {
+            self.warn(Notice::listing("The plan listed these for deletion, but the engine left them alone", spared));
+        }
     }
 
     pub fn is_done(&self, change: &Change) -> bool {

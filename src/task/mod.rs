@@ -18,6 +18,7 @@ mod saved_plan;
 pub mod secrets;
 mod serialize;
 pub mod session;
+mod supplied;
 mod values;
 mod workdir;
 mod workspace;

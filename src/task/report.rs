@@ -95,7 +95,6 @@ fn describe_changes(reply: &mut Reply, journal: &mut Journal, has_failed: bool) 
         }
         changes.push(change);
     }
-
     reply.fields.insert("changes".into(), changes.into());
     reply.set("summary", summary);
     reply.set("output_changes", &journal.output_changes);

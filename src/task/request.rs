@@ -167,6 +167,7 @@ impl Request {
             Format::of(path).context(Notice::plain("graph_file must end in .svg, .dot or .mmd"))?;
         }
         let needed = match self.supplied_plan() {
+            Some(plan) if self.mode.check && !plan.exists() => Vec::new(),
             Some(plan) => vec![("plan_file", plan)],
             None => options.variables_files.iter().map(|file| ("variables_files", file.as_path())).collect(),
         };

@@ -24,12 +24,14 @@ pub struct SavedPlan<'a> {
     workdir: &'a Workdir<'a>,
     pub path: PathBuf,
     pub is_supplied: bool,
-    pub is_refresh_only: bool,
+    /// Taking outside changes into the state is all that it may have to do.
+    counts_drift: bool,
     /// The engine has something to apply.
     pub is_pending: bool,
     /// `None` for a supplied plan.
     pub text: Option<Finished>,
-
+    /// The data sources that it read, which its JSON does not list among the changes.
+    pub data_sources: Vec<String>,
     stored_state: OnceCell<State>,
     showing: Cell<Option<Running>>,
     details: OnceCell<Plan>,
@@ -41,10 +43,10 @@ impl<'a> SavedPlan<'a> {
             workdir,
             path,
             is_supplied: false,
-            is_refresh_only: false,
+            counts_drift: false,
             is_pending: true,
             text: None,
-
+            data_sources: Vec::new(),
             stored_state: OnceCell::new(),
             showing: Cell::new(None),
             details: OnceCell::new(),
@@ -67,8 +69,10 @@ impl<'a> SavedPlan<'a> {
             let rc = if matches!(run.rc, 0 | 2) && (has_error || run.rc == 0) { 1 } else { run.rc };
             return Err(refactoring.explain(Failure::of(&command, Finished { rc, ..run })));
         }
-        (plan.is_pending, plan.is_refresh_only, plan.text) = (run.rc == 2, scope.goal == Goal::RefreshOnly, Some(run));
+        (plan.is_pending, plan.text) = (run.rc == 2, Some(run));
         plan.stored_state = plan.learn_from_archive().map(OnceCell::from).unwrap_or_default();
+        let has_objects = plan.known_stored_state().is_some_and(|state| !state.is_empty());
+        plan.counts_drift = scope.goal == Goal::RefreshOnly || scope.goal == Goal::Destroy && has_objects;
         if !workdir.has(Feature::BASICS)? {
             bail!(Notice::plain(format!(
                 "{} is too old: this module needs {}",
@@ -76,7 +80,7 @@ impl<'a> SavedPlan<'a> {
                 Feature::BASICS
             )));
         }
-        if !workdir.has(Feature::PLANNED_OUTPUTS)? || plan.is_refresh_only {
+        if !workdir.has(Feature::PLANNED_OUTPUTS)? || plan.counts_drift {
             plan.is_pending |= plan.would_change()?;
         }
         Ok(plan)
@@ -88,15 +92,18 @@ impl<'a> SavedPlan<'a> {
             &path,
             File::open(supplied).with_context(|| format!("cannot read {}", supplied.display()))?,
         )?;
-        let plan = Self { is_supplied: true, ..Self::at(workdir, path) };
+        let mut plan = Self { is_supplied: true, ..Self::at(workdir, path) };
         plan.learn_from_archive();
         Ok(plan)
     }
 
     /// Returns the state that the plan started from, if the archive has it.
-    fn learn_from_archive(&self) -> Option<State> {
+    fn learn_from_archive(&mut self) -> Option<State> {
         let archive = Archive::open(&self.path)?;
-        self.workdir.session.learn(archive.refreshed_state().iter().flat_map(|state| &state.secrets));
+        let refreshed = archive.refreshed_state().unwrap_or_default();
+        self.workdir.session.learn(&refreshed.secrets);
+        let data_sources = refreshed.instances.into_iter().filter(|instance| !instance.is_managed);
+        self.data_sources = data_sources.map(|instance| instance.address).collect();
         archive.stored_state().inspect(|state| self.workdir.session.learn(&state.secrets))
     }
 
@@ -147,7 +154,7 @@ impl<'a> SavedPlan<'a> {
     pub fn would_change(&self) -> Result<bool> {
         let details = self.details()?;
         // A supplied plan does not say whether it was made with `-refresh-only`, but such a plan lists no resources.
-        let only_refreshes = self.is_refresh_only || self.is_supplied && details.addresses().next().is_none();
+        let only_refreshes = self.counts_drift || self.is_supplied && details.addresses().next().is_none();
         Ok(!details.changes.is_empty()
             || !details.output_changes.is_empty()
             || only_refreshes && !details.drift.is_empty())

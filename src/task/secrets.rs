@@ -20,10 +20,12 @@ const INDEXED_LENGTH: usize = 8;
 /// The engine shortens long values, so a start of this length counts as the secret.
 const TELLING_LENGTH: usize = 64;
 const SHORTEST_FRAGMENT: usize = 12;
+const SHORTEST_KEY: usize = 8;
 
 /// Where a string counts as the secret. The shorter it is, the likelier it is to be ordinary text.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
+    Key,
     WholeValue,
     WholeWord,
     Anywhere,
@@ -52,7 +54,16 @@ impl Secrets {
             }
             Value::Number(number) => self.learn_text(&number.to_string()),
             Value::Array(items) => items.iter().for_each(|item| self.learn_value(item)),
-            Value::Object(entries) => entries.values().for_each(|item| self.learn_value(item)),
+            Value::Object(entries) => {
+                // A key can be a token. One that looks like the name of an attribute is taken for that.
+                let is_name = |key: &str| key.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+                for (key, item) in entries {
+                    if key.len() >= SHORTEST_KEY && !is_name(key) {
+                        self.add(key, Reach::Key);
+                    }
+                    self.learn_value(item);
+                }
+            }
             Value::Bool(_) | Value::Null => {}
         }
     }
@@ -199,6 +210,9 @@ fn is_within_reach(reach: Reach, before: &[u8], after: &[u8]) -> bool {
     }
     let after = after[..after.len().min(CONTEXT)].split(|byte| *byte == b'\n').next().unwrap_or_default();
     let (before, after) = (plain_line(before), plain_line(after));
+    if reach == Reach::Key {
+        return after.trim_start_matches(['\\', '"', ' ']).chars().next().is_none_or(|next| "=:]".contains(next));
+    }
     match (before.strip_suffix('"'), after.starts_with('"')) {
         (Some(before), true) => {
             let is_key = before.strip_suffix('[').is_some_and(|name| name.ends_with(char::is_alphanumeric));

@@ -13,6 +13,7 @@ use super::secrets::Secrets;
 use crate::ansible::reply::Notice;
 use crate::engine::cli::{Engine, Failure};
 use crate::engine::commands::Command;
+use crate::engine::provisioner;
 use crate::system::lock::Claim;
 use crate::system::process::Finished;
 
@@ -71,15 +72,21 @@ impl Session {
     /// Runs a command whose output the user may want to read, whatever its exit code.
     pub fn run_logged(&self, command: &Command, logging: Logging) -> Result<Finished> {
         let running = self.engine.start(command)?;
-        let Some(log) = &self.log else { return Ok(running.wait()) };
-        let mut log = log.borrow_mut();
-        log.queue_heading(&self.engine.command_line(command));
-        log.queue_output(&running.stdout);
-        if logging == Logging::Live {
-            running.follow(|| log.follow(&self.secrets.borrow()));
+        let mut log = self.log.as_ref().map(RefCell::borrow_mut);
+        if let Some(log) = &mut log {
+            log.queue_heading(&self.engine.command_line(command));
+            log.queue_output(&running.stdout);
+            if logging == Logging::Live {
+                running.follow(|| log.follow(&self.secrets.borrow()));
+            }
         }
         let run = running.wait();
-        log.queue_output(&run.stderr);
+        if run.rc != 0 {
+            self.learn(&provisioner::exposed_text(&run));
+        }
+        if let Some(log) = &mut log {
+            log.queue_output(&run.stderr);
+        }
         Ok(run)
     }
 

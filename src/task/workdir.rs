@@ -26,6 +26,8 @@ pub struct Workdir<'a> {
     pub location: Location,
     pub commands: Commands,
     pub values: Values,
+    /// Init ran for this task, or would have changed nothing.
+    pub is_initialised: bool,
     state_lock: Option<Lock>,
     directory_lock: Option<Lock>,
     access: Cell<Access>,
@@ -62,6 +64,7 @@ impl<'a> Workdir<'a> {
             config,
             location,
             values,
+            is_initialised: false,
             state_lock: None,
             directory_lock: Some(directory_lock),
             access: Cell::new(access),
@@ -146,6 +149,16 @@ impl<'a> Workdir<'a> {
         }?;
         self.session.learn(&state.secrets);
         Ok(state)
+    }
+
+    /// Applying a saved plan is the one command that does not compare the backend block with what init recorded.
+    pub fn confirm_backend(&self) -> Result<()> {
+        let root = &self.config.root;
+        let has_backend = root.backend().is_some() || !root.is_wholly_read() || !self.location.is_surely_local;
+        if self.is_initialised || !has_backend || self.location.is_hosted() {
+            return Ok(());
+        }
+        self.pull_state().map(drop)
     }
 
     fn pull_state(&self) -> Result<State> {

@@ -72,3 +72,36 @@ fn random_text_makes_the_round_trip() {
         }
     }
 }
+
+#[test]
+fn settings_without_a_backend_block_are_refused() {
+    let project = Project::new(TERRAFORM, NODES);
+    project.write("b.hcl", "bucket = \"b\"");
+    for options in [json!({"backend_config": {"bucket": "b"}}), json!({"backend_config_files": ["b.hcl"]})] {
+        project.run(options).refused("no backend block");
+    }
+    assert!(!project.has("terraform.tfstate"));
+}
+
+#[test]
+fn a_variable_in_the_backend_block_chooses_the_state() {
+    let backend = LOCAL_BACKEND.replace("{}", "{ path = \"${var.label}.tfstate\" }");
+    let project = Project::new(TOFU, &format!("{NODES}{backend}"));
+    let on = |label: &str, options| with(&json!({"variables": {"label": label}, "init_reconfigure": true}), options);
+    project.run(on("prod", json!({"state": "planned", "plan_file": "p"}))).changed();
+    project.run(on("test", json!({"plan_file": "p"}))).refused("another backend");
+    assert!(!project.has("prod.tfstate"));
+}
+
+#[test]
+fn a_supplied_plan_does_not_bypass_an_edited_backend_block() {
+    for engine in CURRENT {
+        let backend = LOCAL_BACKEND.replace("{}", "{ path = \"a.tfstate\" }");
+        let project = Project::new(engine, &format!("{NODES}{backend}"));
+        project.run(json!({"state": "planned", "plan_file": "p"})).changed();
+        let apply = json!({"plan_file": "p", "force_init": false});
+        project.edit("main.tf", "a.tfstate", "b.tfstate").run(apply.clone()).refused("set force_init: true");
+        assert!(!project.has("a.tfstate"));
+        project.edit("main.tf", "b.tfstate", "a.tfstate").run(apply).changed();
+    }
+}

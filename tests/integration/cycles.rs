@@ -195,3 +195,25 @@ fn planted_cycles_are_found_exactly() {
         );
     }
 }
+
+#[test]
+fn passed_providers_and_import_blocks_are_followed() {
+    let passing = r#"provider "aws" {
+  alias  = "x"
+  region = module.m.out
+}
+module "m" {
+  source    = "./m"
+  providers = { aws = aws.x }
+}
+"#;
+    let importing = "resource \"terraform_data\" \"a\" {}\nresource \"terraform_data\" \"b\" { input = terraform_data.a.id }\n\
+                     import {\n to = terraform_data.a\n id = terraform_data.b.id\n}";
+    for engine in CURRENT {
+        let project = Project::new(engine, passing);
+        let inner = "terraform {\n required_providers {\n aws = { source = \"hashicorp/aws\" }\n }\n}\n\
+                     resource \"aws_vpc\" \"v\" {}\noutput \"out\" { value = aws_vpc.v.id }";
+        project.write("m/main.tf", inner).run(json!({})).refused("module.m.aws_vpc.v -> provider.aws.x (m/main.tf:6)");
+        Project::new(engine, importing).run(json!({})).refused("terraform_data.a -> terraform_data.b (main.tf:5)");
+    }
+}

@@ -173,3 +173,28 @@ fn state_file_is_the_state_of_every_command() {
         assert_eq!(project.read("terraform.tfstate"), untouched);
     }
 }
+
+#[test]
+fn a_playbook_that_plans_and_then_applies_survives_check_mode() {
+    for project in [Project::new(TOFU, NODES), Project::on_s3(TERRAFORM, NODES)] {
+        let (plan, apply) = (json!({"state": "planned", "plan_file": "p"}), json!({"plan_file": "p"}));
+        project.check(plan.clone()).changed();
+        project.check(apply.clone()).unchanged().says("warnings", "plan_file does not exist");
+        project.run(plan).changed();
+        project.check(apply.clone()).changed();
+        project.run(apply.clone()).changed();
+        assert_eq!(project.check(apply).unchanged().does(&[]).says("warnings", "is stale").output("count"), 1);
+    }
+}
+
+#[test]
+fn a_complaint_about_the_cli_configuration_is_no_error_of_the_plan() {
+    for engine in CURRENT {
+        let mut project = Project::new(engine, NODES);
+        project.env("TF_PLUGIN_CACHE_DIR", "/dev/null/missing").run(json!({})).changed();
+        project
+            .write("bad.tfvars", "count_ = = 3")
+            .run(json!({"variables_files": ["bad.tfvars"]}))
+            .refused("bad.tfvars");
+    }
+}

@@ -208,3 +208,17 @@ fn drift_is_found_and_recorded_on_request() {
         assert_eq!(project.run(json!({"state": "absent"})).changed().does(&[])["drift"], gone);
     }
 }
+
+#[test]
+fn a_move_to_a_misspelt_or_taken_address_destroys_nothing() {
+    for engine in CURRENT {
+        let project = teams(engine, json!({"keys": ["old", "taken"]}));
+        let team = |key: &str| format!("terraform_data.team[\"{key}\"]");
+        let moving = |to: &str| json!({"variables": {"keys": ["new", "taken"]}, "moves": [{"from": team("old"), "to": team(to)}]});
+        for to in ["nwe", "taken"] {
+            project.run(moving(to)).refused("would destroy objects that are to be moved");
+        }
+        project.run(moving("new")).changed().does(&[&format!("move {}", team("new"))]);
+        assert!(!project.has("destroyed"));
+    }
+}

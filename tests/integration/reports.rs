@@ -216,3 +216,35 @@ fn outputs_equal_what_the_engine_prints() {
         }
     }
 }
+
+#[test]
+fn a_targeted_data_source_matches() {
+    let project = Project::new(TERRAFORM, "data \"local_file\" \"own\" { filename = \"main.tf\" }");
+    assert_eq!(project.run(json!({"targets": ["data.local_file.own"]})).ok().get("warnings"), None);
+}
+
+#[test]
+fn a_destroy_of_what_is_already_gone_previews_as_it_runs() {
+    for engine in CURRENT {
+        let project = Project::new(engine, "resource \"local_file\" \"a\" {\n filename = \"a\"\n content = \"\"\n}");
+        project.run(json!({})).changed();
+        project.remove("a");
+        project.check(json!({"state": "absent"})).changed().does(&[]);
+        project.run(json!({"state": "absent"})).changed().does(&[]);
+        project.check(json!({"state": "absent"})).unchanged();
+    }
+}
+
+#[test]
+fn the_state_tells_what_was_done_when_progress_lines_are_off() {
+    let failing = "resource \"terraform_data\" \"z\" {\n depends_on = [terraform_data.node]\n\
+                   provisioner \"local-exec\" { command = \"false\" }\n}";
+    let mut project = Project::new(TOFU, &format!("{NODES}{failing}"));
+    project.env("TF_CLI_ARGS_apply", "-concise").env("TF_CLI_ARGS_destroy", "-concise");
+    let outcome = project.run(json!({})).failed("provisioner error");
+    assert_eq!((&outcome["changes"][0]["done"], &outcome["changes"][1]["done"]), (&json!(true), &json!(false)));
+    project
+        .run(json!({"state": "absent"}))
+        .changed()
+        .does(&["delete terraform_data.node[0]", "delete terraform_data.z"]);
+}

@@ -51,7 +51,7 @@ fn new_and_old_values_are_masked_everywhere() {
         ),
         json!("-----BEGIN XQZ-----\r\nline one XQZ\r\n  XQZ2\r\n-----END XQZ-----\r\n"),
         json!("{\"user\": \"jsonXQZ\", \"more\": [\"innerXQZ\"]}"),
-        json!({"nested": ["deepXQZ"]}),
+        json!({"nested": ["deepXQZ"], "token-as-key-XQZ": 1234567}),
     ];
     for (engine, no_color, is_remote) in [(TERRAFORM, true, false), (TERRAFORM, false, true), (TOFU, false, false)] {
         let mut project = if is_remote { Project::on_s3(engine, COPYING) } else { Project::new(engine, COPYING) };
@@ -89,6 +89,8 @@ fn secrets_are_learnt_from_every_source_of_variables() {
     run(fresh().env("TF_CLI_ARGS_plan", "-var 'password=flagXQZ'"), failing.clone());
     run(fresh().write("terraform.tfvars", "password = <<-E\n  heredocXQZ\n  E\n"), failing.clone());
     run(fresh().write("x.auto.tfvars.json", r#"{"password": "jsonXQZ"}"#), failing.clone());
+    run(fresh().env("TF_CLI_ARGS_plan", "-var-file v").write("v", "password = \"ambientXQZ\""), failing.clone());
+    run(fresh().write("x.auto.tfvars.json", r#"{"password": "p\u00e4XQZ", "fail": 1, "fail": 2}"#), json!({}));
     run(fresh().write("override.tf", "variable \"password\" { default = \"defaultXQZ\" }"), failing.clone());
     run(fresh().write("v", "password = \"fileXQZ\""), with(&failing, json!({"variables_files": ["v"]})));
     run(fresh().write("v", "password = \"unclosedXQZ\n"), json!({"variables_files": ["v"]}));
@@ -193,4 +195,22 @@ resource "terraform_data" "a" { for_each = toset(var.keys) }
     }
     let outcome = project.run(json!({"targets": [format!("a.{MARK}")], "_ansible_no_log": true})).ok();
     assert_eq!(outcome["warnings"], json!(["These targets match nothing (details hidden by no_log)"]));
+}
+
+#[test]
+fn a_failed_provisioner_shows_no_more_than_a_successful_one() {
+    let main = r#"
+resource "terraform_data" "secret" {
+  provisioner "local-exec" {
+    command = "echo saw ${sensitive(upper("madexqz"))}; printf 'Error: again X%sZ\\n\\nand X%sZ' Q Q; exit 3"
+  }
+}
+resource "terraform_data" "plain" {
+  provisioner "local-exec" { command = "echo plain trouble; false" }
+}"#;
+    for (engine, no_color) in [(TERRAFORM, true), (TERRAFORM, false), (TOFU, true)] {
+        let project = Project::new(engine, main);
+        let outcome = project.run(json!({"log_file": "../task.log", "no_color": no_color}));
+        assert_clean(&project, outcome.failed("status 3").says("msg", "plain trouble"));
+    }
 }

@@ -230,3 +230,49 @@ fn misuse_is_refused_before_any_change() {
     project.run(json!({})).changed();
     project.run(json!({"serialize": ["module.poll-*"]})).refused("matches nothing");
 }
+
+const KEYED_POOLS: &str = r#"
+variable "keys" { default = [] }
+module "pool-of" {
+  source   = "./pool"
+  for_each = toset(var.keys)
+  name     = each.key
+}
+"#;
+
+#[test]
+fn departed_instances_of_a_call_are_really_deleted_and_only_if_targeted() {
+    for engine in CURRENT {
+        let project = pools(engine, KEYED_POOLS);
+        let keys = |keys: &[&str]| json!({"variables": {"keys": keys}, "serialize": ["module.pool-of[\"*\"]"]});
+        project.run(keys(&["a", "b", "c", "d", "e"])).changed();
+        assert_eq!(turns(&project), "a b c d e");
+
+        let targets = json!({"targets": ["module.pool-of[\"d\"]", "module.pool-of[\"e\"]"]});
+        let bounded = project.run(with(&keys(&["a"]), targets.clone())).changed().says("warnings", "left them alone");
+        assert_eq!((&bounded["summary"]["delete"], project.addresses().len()), (&json!(4), 6));
+        let unserialised = with(&keys(&["a"]), with(&targets, json!({"serialize": []})));
+        project.run(unserialised).unchanged().does(&[]);
+
+        let swapped = project.run(keys(&["a", "f"])).changed();
+        assert_eq!((&swapped["summary"]["delete"], project.addresses().len()), (&json!(4), 4));
+        assert_eq!(turns(&project), "-e -d f -c -b");
+
+        let absent = with(&keys(&["a", "f"]), json!({"state": "absent"}));
+        project.run(with(&absent, json!({"serialize": ["module.pool-of[\"x\"]"]}))).refused("matches nothing");
+        project.run(absent.clone()).changed();
+        project.run(absent).unchanged();
+    }
+}
+
+#[test]
+fn a_destroy_takes_turns_despite_pending_moves() {
+    for engine in CURRENT {
+        let project = pools(engine, &[pool("1", ""), pool("2", "")].concat());
+        project.run(json!({})).changed();
+        let moved = "moved {\n from = module.pool-1\n to = module.pool-3\n}";
+        project.edit("main.tf", "pool-1", "pool-3").write("moved.tf", moved);
+        assert_eq!(project.run(json!({"state": "absent"})).changed()["summary"]["delete"], 4);
+        assert_eq!((turns(&project).as_str(), project.addresses().len()), ("1 2 -1 -2", 0));
+    }
+}

@@ -89,6 +89,7 @@ impl<'a> Reader<'a> {
             self.scan(raw, BARE_EXPRESSIONS.contains(&name.as_str()), &mut usage)?;
         }
         let source = match value.as_str() {
+            _ if !self.has_templates => raw.get().into(),
             Some(template) if !usage.references.is_empty() && template.contains("${") => format!("\"{template}\""),
             _ => encode(&value),
         };

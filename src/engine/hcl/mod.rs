@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-pub use native::{constant_of, is_expression};
+pub use native::{constant_of, is_expression, name_pairs};
 pub use write::{encode, quote};
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub struct Block {
 
 pub struct Attribute {
     pub name: String,
-    /// The expression in native syntax.
+    /// The expression in native syntax; in a JSON file of values, as it is written.
     pub source: String,
     /// Known only if the expression is a constant.
     pub value: Option<Value>,

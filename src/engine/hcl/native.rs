@@ -29,6 +29,22 @@ pub fn constant_of(text: &str) -> Option<Value> {
     constant(&expression(text)?)
 }
 
+/// The entries of an object whose keys and values are bare or quoted names, as in `{ aws = aws.west }`.
+pub fn name_pairs(text: &str) -> Vec<(String, String)> {
+    let name = |expression: &Expression| {
+        let mut usage = Usage::default();
+        Scanner { usage: &mut usage, bound: Vec::new(), line_at: &|_| 0 }.visit_expr(expression);
+        let bare = usage.references.first().map(|reference| reference.names.join("."));
+        bare.or_else(|| expression.as_str().map(String::from))
+    };
+    let Some(Expression::Object(entries)) = expression(text) else { return Vec::new() };
+    let key = |key: &ObjectKey| match key {
+        ObjectKey::Ident(key) => Some(key.as_str().to_string()),
+        ObjectKey::Expression(key) => name(key),
+    };
+    entries.iter().filter_map(|(left, right)| Some((key(left)?, name(right.expr())?))).collect()
+}
+
 /// Adds what a JSON string draws on. Some arguments hold a bare expression, the others a template.
 pub(super) fn scan_string(text: &str, is_bare: bool, line: usize, usage: &mut Usage) {
     let mut scanner = Scanner { usage, bound: Vec::new(), line_at: &|_| line };

@@ -70,7 +70,8 @@ impl InitRecord {
         let (options, engine) = (&workdir.session.request.options, &workdir.session.engine);
         let flags = cli::ambient_flags("init");
         let has_pipe = options.backend_config_files.iter().any(|file| !file.is_file());
-        if engine.is_terragrunt || has_pipe || OPAQUE_FLAGS.iter().any(|flag| flags.contains(flag)) {
+        let is_hidden = engine.is_terragrunt || has_pipe || workdir.config.root.may_have_variable_backend();
+        if is_hidden || OPAQUE_FLAGS.iter().any(|flag| flags.contains(flag)) {
             return None;
         }
         let variables = env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));

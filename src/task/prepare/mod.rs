@@ -20,6 +20,7 @@ pub enum Readiness {
 
 pub fn prepare(workdir: &mut Workdir, init: &mut Init) -> Result<Readiness> {
     let request = &workdir.session.request;
+    refuse_idle_settings(workdir)?;
     if request.mode.check && providers::is_pending_without_init(workdir) {
         return Ok(Readiness::AwaitsRewrite);
     }
@@ -34,6 +35,7 @@ pub fn prepare(workdir: &mut Workdir, init: &mut Init) -> Result<Readiness> {
     if initialised.as_ref().is_err_and(|error| !providers::may_mend(workdir, error)) {
         return initialised.map(|()| Readiness::Ready);
     }
+    workdir.is_initialised = init.has_succeeded;
     if !init.has_succeeded {
         refuse_other_backend(workdir)?;
     }
@@ -72,6 +74,20 @@ fn may_rewrite_state(workdir: &Workdir, option: &str) -> Result<bool> {
         )));
     }
     Ok(!request.mode.check)
+}
+
+/// The engine would only warn, and start a local state.
+fn refuse_idle_settings(workdir: &Workdir) -> Result<()> {
+    let (options, root) = (&workdir.session.request.options, &workdir.config.root);
+    let is_given = !backend::effective_settings(&options.backend_config, &options.backend_config_files).is_empty();
+    ensure!(
+        !is_given || root.backend().is_some() || !root.is_wholly_read(),
+        Notice::plain(
+            "The task has backend settings, but the configuration has no backend block, so the state would be local. \
+             Add the block, or remove backend_config and backend_config_files"
+        )
+    );
+    Ok(())
 }
 
 /// The engine does not notice changed backend settings, and would work on the old state.

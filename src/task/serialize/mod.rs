@@ -4,7 +4,6 @@ mod order;
 mod units;
 
 use std::collections::BTreeSet;
-
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -18,7 +17,7 @@ use super::{apply, destroy, guard};
 use crate::ansible::reply::Notice;
 use crate::engine::address;
 use crate::engine::commands::{Commands, Goal, Scope};
-use crate::engine::plan::Plan;
+use crate::engine::plan::{Action, Change, Plan};
 use crate::engine::version::Feature;
 use crate::system::files;
 
@@ -40,28 +39,42 @@ pub fn run(
 ) -> Result<()> {
     let run = Run { workdir, whole: whole.details()?, scope, refactoring, units };
     let is_destroy = scope.goal == Goal::Destroy;
-    let planner = Planner { units, state: whole.stored_state()?, unsettled: &run.unsettled(), is_destroy };
-    for step in planner.steps(run.whole) {
+    let stored = whole.stored_state()?;
+    // A destroy plan does not list pending moves, and yet the engine refuses targets that leave one out.
+    let has_moves = is_destroy
+        && workdir.has(Feature::MOVED)?
+        && run.whole.changes.iter().any(|change| stored.find(&change.address).is_none());
+    let moved = has_moves.then(|| run.refresh().and_then(|()| workdir.read_state())).transpose()?;
+    let planner = Planner { units, state: moved.as_ref().unwrap_or(stored), unsettled: &run.unsettled(), is_destroy };
+    for step in planner.steps(run.changes()) {
         run.apply_targets(step.iter().flat_map(|group| run.targets_for(group)).collect())?;
     }
-    if is_destroy { destroy::destroy(workdir, &workdir.read_state()?) } else { run.close() }?;
-    // What was planned on unknown values may have turned out to be no change.
-    workdir.session.journal().entries.retain(|_, entry| entry.is_done);
-    Ok(())
+    if is_destroy { destroy::destroy(workdir, &workdir.read_state()?) } else { run.close() }
 }
 
 impl Run<'_> {
-    fn targets_for(&self, group: &Group) -> Vec<String> {
+    /// A plan can list deletes beyond its targets, which its apply would skip. No step may target those.
+    fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.whole.changes.iter().filter(|change| {
+            let is_excluded = self.scope.excludes.iter().any(|out| address::is_within(&change.address, out.trim()));
+            let is_reached = self.is_targeted(&change.address) || self.scope.goal == Goal::Destroy;
+            change.action != Action::Delete || is_reached && !is_excluded
+        })
+    }
+
+    fn is_targeted(&self, address: &str) -> bool {
+        let targets = &self.scope.targets;
+        targets.is_empty() || targets.iter().any(|target| address::is_within(address, target.trim()))
+    }
+
+    fn addresses_left<'c>(&self, changes: impl Iterator<Item = &'c Change>) -> Vec<String> {
         let journal = self.workdir.session.journal();
-        let left: Vec<String> = group
-            .changes
-            .iter()
-            .filter(|change| !journal.is_done(change))
-            .map(|change| change.address.clone())
-            .collect();
-        let is_in_bounds = self.scope.excludes.is_empty()
-            && (self.scope.targets.is_empty()
-                || self.scope.targets.iter().any(|target| address::is_within(&group.address, target)));
+        changes.filter(|change| !journal.is_done(change)).map(|change| change.address.clone()).collect()
+    }
+
+    fn targets_for(&self, group: &Group) -> Vec<String> {
+        let left = self.addresses_left(group.changes.iter().copied());
+        let is_in_bounds = self.scope.excludes.is_empty() && self.is_targeted(&group.address);
         if group.is_unit && is_in_bounds && !left.is_empty() { vec![group.address.clone()] } else { left }
     }
 
@@ -121,29 +134,25 @@ impl Run<'_> {
 
     /// Applies what no step covered, and completes the outputs.
     fn close(&self) -> Result<()> {
-        let left: Vec<String> = {
-            let journal = self.workdir.session.journal();
-            self.whole
-                .changes
-                .iter()
-                .filter(|change| !journal.is_done(change))
-                .map(|change| change.address.clone())
-                .collect()
-        };
-        if left.is_empty() && self.whole.output_changes.is_empty() {
+        if self.addresses_left(self.whole.changes.iter()).is_empty() && self.whole.output_changes.is_empty() {
             return Ok(());
         }
         let plan = SavedPlan::make(self.workdir, &self.remaining_scope(), self.refactoring)?;
         if self.repeated_in(&plan)?.is_empty() {
             return self.apply(&plan);
         }
-        self.apply_targets(left)?;
+        self.apply_targets(self.addresses_left(self.changes()))?;
         if !self.workdir.has(Feature::REFRESH_ONLY)? {
             self.workdir
                 .session
                 .warn(Notice::plain("Outputs may be out of date: this engine cannot update them alone"));
             return Ok(());
         }
+        self.refresh()
+    }
+
+    /// Brings outputs and addresses up to date, and changes no object.
+    fn refresh(&self) -> Result<()> {
         let scope = Scope { goal: Goal::RefreshOnly, replace: Vec::new(), skips_refresh: false, ..self.scope.clone() };
         self.apply(&SavedPlan::make(self.workdir, &scope, &Refactoring::default())?)
     }

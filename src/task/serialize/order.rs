@@ -9,7 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::units::Units;
 use crate::engine::address;
-use crate::engine::plan::{Action, Change, Plan};
+use crate::engine::plan::{Action, Change};
 use crate::engine::references::{Kind, References};
 use crate::engine::state::State;
 
@@ -50,9 +50,9 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     /// Each step has its units, and what else must not come after them. The rest is left for a closing step.
-    pub fn steps<'p>(&self, plan: &'p Plan) -> Vec<Vec<Group<'p>>> {
+    pub fn steps<'p>(&self, changes: impl Iterator<Item = &'p Change>) -> Vec<Vec<Group<'p>>> {
         let mut by_address = BTreeMap::new();
-        for change in plan.changes.iter().filter(|change| change.action.is_operation()) {
+        for change in changes.filter(|change| change.action.is_operation()) {
             let unit = self.units.unit_of(&change.address);
             let address = unit.map_or_else(|| address::without_keys(&change.address), String::from);
             by_address.entry((address, unit.is_some())).or_insert_with(Vec::new).push(change);

@@ -54,8 +54,13 @@ impl Units {
                 calls.extend(selected.iter().cloned());
                 !selected.is_empty()
             } else {
-                patterns.push(Pattern::new(entry));
-                known.iter().any(|known| patterns[patterns.len() - 1].covers(known))
+                let (pattern, block) = (Pattern::new(entry), Pattern::new(entry.split('[').next().unwrap_or(entry)));
+                // No key can match while the block has no instances, as after a destroy.
+                let is_empty_block = declared.iter().any(|address| block.covers(address))
+                    && !known.iter().any(|known| known.contains('[') && block.covers(known));
+                let is_matched = is_empty_block || known.iter().any(|known| pattern.covers(known));
+                patterns.push(pattern);
+                is_matched
             };
             // A file that we cannot read may declare it with no instances.
             if !is_matched && (is_wholly_read || plan.is_pending) {

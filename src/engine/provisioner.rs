@@ -1,0 +1,48 @@
+//! The engine hides the output of a provisioner that uses a secret, and then quotes it all if the command fails.
+
+use std::collections::HashSet;
+use std::fs;
+
+use serde_json::Value;
+
+use super::terminal::plain_line;
+use super::{address, diagnostics};
+use crate::system::files;
+use crate::system::process::Finished;
+
+/// The command and the output of each such provisioner, as this run's errors quote them.
+pub fn exposed_text(run: &Finished) -> Vec<Value> {
+    let stderr = String::from_utf8_lossy(&fs::read(&run.stderr).unwrap_or_default()).into_owned();
+    if !stderr.contains("Error running command") {
+        return Vec::new();
+    }
+    let silenced = silenced_resources(run);
+    let found = diagnostics::parse(&stderr);
+    let mut exposed = Vec::new();
+    for (index, error) in found.iter().enumerate() {
+        let is_silenced = error.address.as_ref().map_or(!silenced.is_empty(), |address| silenced.contains(address));
+        let Some(quoted) = error.detail.strip_prefix("Error running command").filter(|_| is_silenced) else { continue };
+        // A line of the output can look like the start of another error, but that has no place in the source.
+        let lookalikes = found[index + 1..].iter().take_while(|next| next.file.is_none());
+        let parts = [quoted].into_iter().chain(lookalikes.flat_map(|next| [next.summary.as_str(), &next.detail]));
+        let mut parts = parts.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+        let first = parts.next().unwrap_or_default();
+        match first.split_once("': exit status ").and_then(|(command, rest)| Some((command, rest.split_once('.')?.1))) {
+            Some((command, output)) => exposed.extend([format!("{command}'"), output.replacen(" Output:", "", 1)]),
+            None => exposed.push(first),
+        }
+        exposed.extend(parts);
+    }
+    exposed.into_iter().map(Value::from).collect()
+}
+
+fn silenced_resources(run: &Finished) -> HashSet<String> {
+    let mut silenced = HashSet::new();
+    let _ = files::for_each_line(&run.stdout, |line| {
+        let line = plain_line(line);
+        if line.contains("(output suppressed due to ") {
+            silenced.insert(line[..line.len() - address::split(&line).1.len()].to_string());
+        }
+    });
+    silenced
+}
