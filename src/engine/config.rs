@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-use super::hcl::{Block, Body};
+use super::hcl::{self, Block, Body};
 use crate::system::files;
 
 /// Holds the blocks for `forget`, `moves` and `imports` while a plan is made.
@@ -90,7 +90,10 @@ impl Module {
     /// OpenTofu lets variables choose the state.
     pub fn may_have_variable_backend(&self) -> bool {
         let has_expression = |block: &Block| block.body.all_attributes().iter().any(|setting| setting.value.is_none());
-        self.backend().map_or(!self.is_wholly_read(), has_expression)
+        let may_hide_one = |file: &SourceFile| {
+            file.body.is_none() && hcl::read_text(&file.path).is_none_or(|text| text.contains("backend"))
+        };
+        self.backend().is_some_and(has_expression) || self.files.iter().any(may_hide_one)
     }
 
     /// The source of each module call, in order of name.

@@ -60,15 +60,17 @@ pub fn reply(session: &Session, outcome: Result<()>) -> Reply {
         Ok(()) => {
             if request.is_preview() {
                 let mut planned = journal.planned_outputs.take().unwrap_or_default();
-                planned
-                    .values_mut()
-                    .filter_map(|output| output.get_mut("value"))
-                    .for_each(|value| mask_value(value, secrets));
+                planned.values_mut().for_each(|output| mask_output(output, secrets));
                 reply.set("planned_outputs", planned);
             }
-            let outputs = std::mem::take(&mut journal.outputs);
-            let outputs =
-                if request.options.hide_sensitive_outputs { without_sensitive_values(outputs) } else { outputs };
+            let mut outputs = std::mem::take(&mut journal.outputs);
+            if request.options.hide_sensitive_outputs {
+                outputs = without_sensitive_values(outputs);
+                outputs
+                    .values_mut()
+                    .filter(|output| output["sensitive"] == true)
+                    .for_each(|output| mask_output(output, secrets));
+            }
             reply.fields.insert("outputs".into(), outputs.into());
         }
         Err(error) => {
@@ -115,6 +117,13 @@ fn mask_field(key: &str, value: &mut Value, secrets: &Secrets) {
         Value::Array(items) => items.iter_mut().for_each(|item| mask_field(key, item, secrets)),
         Value::Object(entries) => entries.iter_mut().for_each(|(key, item)| mask_field(key, item, secrets)),
         _ => {}
+    }
+}
+
+/// The type of an object spells out its keys.
+fn mask_output(output: &mut Value, secrets: &Secrets) {
+    for part in ["value", "type"] {
+        output.get_mut(part).into_iter().for_each(|value| mask_value(value, secrets));
     }
 }
 

@@ -24,8 +24,9 @@ pub struct SavedPlan<'a> {
     workdir: &'a Workdir<'a>,
     pub path: PathBuf,
     pub is_supplied: bool,
-    /// Taking outside changes into the state is all that it may have to do.
-    counts_drift: bool,
+    is_refresh_only: bool,
+    /// It is a destroy that finds objects already gone. Its JSON says nothing of those.
+    drops_vanished: bool,
     /// The engine has something to apply.
     pub is_pending: bool,
     /// `None` for a supplied plan.
@@ -43,7 +44,8 @@ impl<'a> SavedPlan<'a> {
             workdir,
             path,
             is_supplied: false,
-            counts_drift: false,
+            is_refresh_only: false,
+            drops_vanished: false,
             is_pending: true,
             text: None,
             data_sources: Vec::new(),
@@ -69,10 +71,14 @@ impl<'a> SavedPlan<'a> {
             let rc = if matches!(run.rc, 0 | 2) && (has_error || run.rc == 0) { 1 } else { run.rc };
             return Err(refactoring.explain(Failure::of(&command, Finished { rc, ..run })));
         }
-        (plan.is_pending, plan.text) = (run.rc == 2, Some(run));
-        plan.stored_state = plan.learn_from_archive().map(OnceCell::from).unwrap_or_default();
-        let has_objects = plan.known_stored_state().is_some_and(|state| !state.is_empty());
-        plan.counts_drift = scope.goal == Goal::RefreshOnly || scope.goal == Goal::Destroy && has_objects;
+        if let (Some(stored), refreshed) = plan.learn_from_archive() {
+            plan.drops_vanished = scope.goal == Goal::Destroy && refreshed.managed().count() < stored.managed().count();
+            let data_sources = refreshed.instances.into_iter().filter(|instance| !instance.is_managed);
+            plan.data_sources = data_sources.map(|instance| instance.address).collect();
+            plan.stored_state = stored.into();
+        }
+        plan.is_pending = run.rc == 2 || plan.drops_vanished;
+        (plan.is_refresh_only, plan.text) = (scope.goal == Goal::RefreshOnly, Some(run));
         if !workdir.has(Feature::BASICS)? {
             bail!(Notice::plain(format!(
                 "{} is too old: this module needs {}",
@@ -80,7 +86,7 @@ impl<'a> SavedPlan<'a> {
                 Feature::BASICS
             )));
         }
-        if !workdir.has(Feature::PLANNED_OUTPUTS)? || plan.counts_drift {
+        if !workdir.has(Feature::PLANNED_OUTPUTS)? || plan.is_refresh_only {
             plan.is_pending |= plan.would_change()?;
         }
         Ok(plan)
@@ -92,19 +98,17 @@ impl<'a> SavedPlan<'a> {
             &path,
             File::open(supplied).with_context(|| format!("cannot read {}", supplied.display()))?,
         )?;
-        let mut plan = Self { is_supplied: true, ..Self::at(workdir, path) };
+        let plan = Self { is_supplied: true, ..Self::at(workdir, path) };
         plan.learn_from_archive();
         Ok(plan)
     }
 
-    /// Returns the state that the plan started from, if the archive has it.
-    fn learn_from_archive(&mut self) -> Option<State> {
-        let archive = Archive::open(&self.path)?;
-        let refreshed = archive.refreshed_state().unwrap_or_default();
-        self.workdir.session.learn(&refreshed.secrets);
-        let data_sources = refreshed.instances.into_iter().filter(|instance| !instance.is_managed);
-        self.data_sources = data_sources.map(|instance| instance.address).collect();
-        archive.stored_state().inspect(|state| self.workdir.session.learn(&state.secrets))
+    /// Returns the state that the plan started from, if the archive has it, and the refreshed one.
+    fn learn_from_archive(&self) -> (Option<State>, State) {
+        let Some(archive) = Archive::open(&self.path) else { return Default::default() };
+        let (stored, refreshed) = (archive.stored_state(), archive.refreshed_state().unwrap_or_default());
+        self.workdir.session.learn(stored.iter().chain([&refreshed]).flat_map(|state| &state.secrets));
+        (stored, refreshed)
     }
 
     /// The state before the apply. The first call must come before the apply, too.
@@ -154,8 +158,9 @@ impl<'a> SavedPlan<'a> {
     pub fn would_change(&self) -> Result<bool> {
         let details = self.details()?;
         // A supplied plan does not say whether it was made with `-refresh-only`, but such a plan lists no resources.
-        let only_refreshes = self.counts_drift || self.is_supplied && details.addresses().next().is_none();
-        Ok(!details.changes.is_empty()
+        let only_refreshes = self.is_refresh_only || self.is_supplied && details.addresses().next().is_none();
+        Ok(self.drops_vanished
+            || !details.changes.is_empty()
             || !details.output_changes.is_empty()
             || only_refreshes && !details.drift.is_empty())
     }

@@ -41,7 +41,8 @@ fn every_spelling_gives_the_same_result() {
             let outcome = project.run(options.clone()).changed().does(&["create terraform_data.nœud"]);
             assert_eq!(outcome.output("all"), &json!([[1], "pässwörd"]));
             outcome.without_outputs().hides("pässwörd");
-            project.run(options.clone()).unchanged().ran("plan");
+            let is_backend_read = !project.read("main file.tf").contains(BEYOND_OUR_PARSER);
+            project.run(options.clone()).unchanged().ran(if is_backend_read { "plan" } else { "version init plan" });
             project.write("back=end é.hcl", spell("path = \"other.tfstate\"\n"));
             project.run(with(&options, json!({"force_init": false}))).refused("differs in path");
             assert_eq!(project.instances_in("my state.tfstate"), 1);

@@ -39,13 +39,14 @@ pub fn run(
 ) -> Result<()> {
     let run = Run { workdir, whole: whole.details()?, scope, refactoring, units };
     let is_destroy = scope.goal == Goal::Destroy;
-    let stored = whole.stored_state()?;
-    // A destroy plan does not list pending moves, and yet the engine refuses targets that leave one out.
-    let has_moves = is_destroy
-        && workdir.has(Feature::MOVED)?
-        && run.whole.changes.iter().any(|change| stored.find(&change.address).is_none());
-    let moved = has_moves.then(|| run.refresh().and_then(|()| workdir.read_state())).transpose()?;
-    let planner = Planner { units, state: moved.as_ref().unwrap_or(stored), unsettled: &run.unsettled(), is_destroy };
+    if is_destroy && workdir.has(Feature::MOVED)? {
+        // A destroy plan does not list pending moves, and yet the engine refuses targets that leave one out.
+        let stored = workdir.read_state()?;
+        if run.changes().any(|change| stored.find(&change.address).is_none()) {
+            run.refresh()?;
+        }
+    }
+    let planner = Planner { units, state: whole.stored_state()?, unsettled: &run.unsettled(), is_destroy };
     for step in planner.steps(run.changes()) {
         run.apply_targets(step.iter().flat_map(|group| run.targets_for(group)).collect())?;
     }
@@ -154,7 +155,10 @@ impl Run<'_> {
     /// Brings outputs and addresses up to date, and changes no object.
     fn refresh(&self) -> Result<()> {
         let scope = Scope { goal: Goal::RefreshOnly, replace: Vec::new(), skips_refresh: false, ..self.scope.clone() };
-        self.apply(&SavedPlan::make(self.workdir, &scope, &Refactoring::default())?)
+        let mut plan = SavedPlan::make(self.workdir, &scope, &Refactoring::default())?;
+        // The engine does not count moves as something to apply.
+        plan.is_pending |= self.scope.goal == Goal::Destroy;
+        self.apply(&plan)
     }
 
     fn unsettled_path(&self) -> PathBuf {
