@@ -12,8 +12,9 @@ WITH_TOOLS := PATH="$(TOOLS)/bin:$(TOOLS)/ansible/bin:$$PATH" TF_CLI_CONFIG_FILE
 demo: build demo-tools
 	$(WITH_TOOLS) ansible-playbook playbooks/demo.yml
 
+# One thread more than there are cores, since many tests wait.
 test: lint dist
-	cargo test --locked
+	cargo test --locked -- --test-threads $$(($$(nproc) + 1))
 
 lint: test-tools dist-tools
 	cargo fmt --check
