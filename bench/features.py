@@ -34,7 +34,7 @@ def features(scratch: Path) -> None:
         tasks.append(bare("hand output", vpc, "terraform output -json"))
     for number in range(ROUNDS):
         tasks += forgetting(scratch / str(number), 10) + forgetting(scratch / str(number), 1000)
-    tasks.append(ours("ours pools", copy_project("serialized", scratch / "serialized"), serialize="module.pool"))
+    tasks.append(ours("ours pools", copy_project("serialized", scratch / "serialized"), serialize="module.pool-*"))
     tasks.append(ours("hand pools", copy_project("polled", scratch / "polled")))
     times = play(scratch, tasks)
     heading("Task", "By hand", "By hand, s", "Ours, s", "By hand / ours")

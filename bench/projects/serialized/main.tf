@@ -2,7 +2,14 @@ variable "label" {
   type = string
 }
 
-module "pool" {
+module "pool-1" {
   source = "./pool"
-  count  = 3
+}
+
+module "pool-2" {
+  source = "./pool"
+}
+
+module "pool-3" {
+  source = "./pool"
 }
