@@ -33,6 +33,8 @@ def write_settings(folder: Path, port: int) -> None:
         "CHECKPOINT_DISABLE": "1",
         "AWS_EC2_METADATA_DISABLED": "true",
         "TMPDIR": os.environ.get("TMPDIR", "/tmp"),
+        # Keeps the account's own start-up files out of every command.
+        "HOME": folder,
     }
     (folder / "sshd_config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host_key\nAuthorizedKeysFile {folder}/user_key.pub\n"

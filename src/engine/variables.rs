@@ -174,14 +174,18 @@ fn ambient_values(flag: &str) -> Vec<String> {
     values
 }
 
-/// The variable files that the engine reads without being told by us.
+/// The variable files that the user names through the environment.
+pub fn ambient_files(working_dir: &Path) -> Vec<PathBuf> {
+    ambient_values("var-file").iter().map(|name| working_dir.join(name)).collect()
+}
+
+/// The variable files that the engine reads without being told.
 pub fn automatic_files(working_dir: &Path) -> Vec<PathBuf> {
     let is_automatic = |name: &String| {
         let stem = name.strip_suffix(".json").unwrap_or(name);
         stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
     };
-    let names = config::file_names(working_dir).into_iter().filter(is_automatic).chain(ambient_values("var-file"));
-    names.map(|name| working_dir.join(name)).collect()
+    config::file_names(working_dir).into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect()
 }
 
 /// A string, number or bool as it would be typed on a command line.

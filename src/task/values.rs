@@ -44,7 +44,8 @@ impl Values {
         let declarations = Declarations::of(&config.root);
         learn_backend_secrets(session, config, &location.backend);
         if declarations.may_have_secrets() {
-            let paths = [variables::automatic_files(&config.dir), options.variables_files.clone()].concat();
+            let implied = [variables::automatic_files(&config.dir), variables::ambient_files(&config.dir)].concat();
+            let paths = [implied, options.variables_files.clone()].concat();
             let inputs = if session.engine.is_terragrunt { session.engine.unit()?.inputs.as_ref() } else { None };
             let given = options.variables.iter().chain(inputs.into_iter().flatten());
             session.learn(&declarations.secrets(given, &read_files(session, &paths)));

@@ -102,6 +102,31 @@ fn the_platform_is_asked_for_only_when_it_is_unknown() {
 }
 
 #[test]
+fn a_pipelined_task_is_one_ssh_command_and_leaves_nothing() {
+    for release in EVERY_ANSIBLE {
+        let project = Project::new(TERRAFORM, &format!("{NODES}output \"label\" {{ value = var.label }}"));
+        project.install_collection(release);
+        let _sshd = Sshd::start(&project);
+        let label = "it's \"$HOME\" \u{e9}\n";
+        let options = project.arguments(json!({"variables": {"label": label}}));
+        let task =
+            json!({"ferric.terraform.terraform": options, "environment": {"TF_VAR_count_": 2}, "register": "result"});
+        let facts = json!({"ansible_facts": {"system": "Linux", "architecture": "x86_64"}});
+        project.write_play(json!({"hosts": "remote", "vars": facts, "tasks": [task]}));
+        let mut ansible = project.ansible(release, "ansible-playbook");
+        ansible.args(["-vvv", "-i", "ssh.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no");
+        let log = succeed(ansible.env("ANSIBLE_PIPELINING", "1"));
+        assert_eq!(log.matches("SSH: EXEC").count(), 1, "{log}");
+        let outcome = Outcome(serde_json::from_str(&project.read("../result.json")).unwrap()).changed();
+        assert_eq!((outcome.output("count"), outcome.output("label")), (&json!(2), &json!(label)));
+        assert!(project.snapshot("../remote_tmp").is_empty());
+
+        let blocked = ansible.args(["-e", "ansible_remote_tmp=/dev/null/tmp"]).output().unwrap();
+        assert!(String::from_utf8_lossy(&blocked.stdout).contains("mkdir: "), "{blocked:?}");
+    }
+}
+
+#[test]
 fn ansible_lint_checks_arguments() {
     let project = Project::new(TERRAFORM, "");
     project.install_collection(ANSIBLE);

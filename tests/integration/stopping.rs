@@ -93,20 +93,27 @@ fn ansible_can_give_up_on_a_task() {
 
 #[test]
 fn a_dropped_ssh_connection_interrupts_the_engine() {
-    let project = Project::new(TERRAFORM, WAITING);
-    let _sshd = Sshd::start(&project);
-    project.write_play(json!({"hosts": "remote", "tasks": [{"terraform": project.arguments(json!({}))}]}));
-    let mut ansible = project.ansible_playbook(ANSIBLE);
-    ansible.args(["-i", "ssh.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no");
-    let mut ansible = ansible.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    wait_until("the apply runs", || project.has("arrived-task"));
-    let clients: Vec<u32> = children_of(ansible.id()).into_iter().flat_map(children_of).collect();
-    assert_eq!(clients.len(), 1);
-    signal(clients[0], Signal::KILL);
-    assert!(!ansible.wait().unwrap().success());
-    assert_recovers(&project);
-    let files = project.snapshot("../remote_tmp");
-    assert!(!files.keys().any(|path| path.ends_with("args")), "the arguments file outlived the task");
+    // Only the collection pipelines, and so runs with no terminal.
+    for module in ["terraform", "ferric.terraform.terraform"] {
+        let project = Project::new(TERRAFORM, WAITING);
+        project.install_collection(ANSIBLE);
+        let _sshd = Sshd::start(&project);
+        project.write_play(json!({"hosts": "remote", "tasks": [{module: project.arguments(json!({}))}]}));
+        let mut ansible = project.ansible_playbook(ANSIBLE);
+        ansible
+            .args(["-i", "ssh.yml", "play.yml"])
+            .env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no")
+            .env("ANSIBLE_PIPELINING", "1");
+        let mut ansible = ansible.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("the apply runs", || project.has("arrived-task"));
+        let clients: Vec<u32> = children_of(ansible.id()).into_iter().flat_map(children_of).collect();
+        assert_eq!(clients.len(), 1);
+        signal(clients[0], Signal::KILL);
+        assert!(!ansible.wait().unwrap().success());
+        assert_recovers(&project);
+        let files = project.snapshot("../remote_tmp");
+        assert!(!files.keys().any(|path| path.ends_with("args")), "the arguments file outlived the task");
+    }
 }
 
 #[test]

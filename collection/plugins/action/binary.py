@@ -7,11 +7,12 @@ from __future__ import annotations
 import datetime
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible.plugins.action import ActionBase
 
+from ..plugin_utils.pipelining import PipelinedAction
 from ..plugin_utils.platforms import supported_machine
 
 
@@ -28,7 +29,7 @@ def plain(value: object) -> object:
     return value
 
 
-class ActionModule(ActionBase):
+class ActionModule(PipelinedAction):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self._supports_async = True
         result: dict[str, Any] = super().run(tmp, task_vars)
@@ -36,14 +37,15 @@ class ActionModule(ActionBase):
         module = self._task.action.rsplit(".", 1)[-1]
         try:
             machine = supported_machine(*self._platform(task_vars or {}))
-            result.update(
-                self._execute_module(
-                    module_name=f"ferric.terraform.{module}_linux_{machine}",
-                    module_args=plain(self._task.args),
-                    task_vars=task_vars,
-                    wrap_async=is_async,
+            with self._pipelining() if self._may_pipeline(is_async) else nullcontext():
+                result.update(
+                    self._execute_module(
+                        module_name=f"ferric.terraform.{module}_linux_{machine}",
+                        module_args=plain(self._task.args),
+                        task_vars=task_vars,
+                        wrap_async=is_async,
+                    )
                 )
-            )
         finally:
             if not is_async:
                 self._remove_tmp_path(self._connection._shell.tmpdir)
