@@ -88,6 +88,11 @@ pub fn is_within(address: &str, outer: &str) -> bool {
     address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
+/// Whether `address` lies in one end of a move. Beside an end with a key, one without means only the keyless instance.
+pub fn is_within_end(address: &str, end: &str, other_end: &str) -> bool {
+    is_within(address, end) && !(other_end.ends_with(']') && address[end.len()..].starts_with('['))
+}
+
 /// The instances that `address` lies in, outermost first, ending with itself; each also without its own key.
 pub fn enclosing(address: &str) -> impl Iterator<Item = (&str, &str)> {
     let segments = split(address).0.into_iter();

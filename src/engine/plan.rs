@@ -60,6 +60,9 @@ pub struct Change {
     pub import_id: Option<String>,
     #[serde(skip)]
     pub creates_before_destroying: bool,
+    /// `replace_triggered_by` asks for it, which holds only in the plan that also changes the trigger.
+    #[serde(skip)]
+    pub is_triggered: bool,
     /// It is about the old object of an unfinished replacement.
     #[serde(skip)]
     pub is_deposed: bool,
@@ -76,6 +79,7 @@ impl Change {
             previous_address: None,
             import_id: None,
             creates_before_destroying: false,
+            is_triggered: false,
             is_deposed: false,
             was_being_forgotten: false,
         }
@@ -136,6 +140,7 @@ struct Entry {
     previous_address: Option<String>,
     mode: String,
     deposed: Option<String>,
+    action_reason: Option<String>,
     change: Difference,
 }
 
@@ -207,6 +212,7 @@ impl Entry {
             previous_address,
             import_id: self.change.import.as_ref().and_then(|import| import.id.clone()),
             creates_before_destroying: self.change.actions == "create,delete",
+            is_triggered: self.action_reason.as_deref() == Some("replace_by_triggers"),
             is_deposed: self.deposed.is_some(),
             ..Change::new(&self.address, action)
         })

@@ -198,7 +198,12 @@ fn into_map(value: Value) -> Map<String, Value> {
 
 /// Marks miss copies, and older engines do not store the marks that come from a provider's schema.
 fn drop_secrets(value: &mut Value, secrets: &Secrets, goes_by_name: bool) {
-    let is_secret = |item: &Value| item.as_str().is_some_and(|text| secrets.occur_in(text));
+    let is_secret = |item: &Value| match item {
+        Value::String(text) => secrets.occur_in(text),
+        // A short number is far likelier to be a count or a port.
+        Value::Number(number) => number.as_str().len() > 3 && secrets.occur_in(number.as_str()),
+        _ => false,
+    };
     match value {
         Value::Object(entries) => {
             let looks_secret =

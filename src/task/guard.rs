@@ -75,8 +75,10 @@ pub fn judge(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> 
         change.action != Action::Forget && is_to_be_forgotten(&change.address)
     })?;
     refuse(MOVED_TO_NOTHING, &|change| {
+        // The engine skips a move to an address that is taken, and then the object keeps its old one.
+        let old = change.previous_address.as_ref().unwrap_or(&change.address);
         is_guarded_delete(change)
-            && request.options.moves.iter().any(|entry| was_to_move(change, &entry.from, &entry.to))
+            && request.options.moves.iter().any(|entry| address::is_within_end(old, &entry.from, &entry.to))
     })?;
     let deleted = addresses(details, &is_guarded_delete);
     if !refactoring.unmatched.is_empty() && !deleted.is_empty() {
@@ -94,14 +96,6 @@ pub fn judge(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> 
         refuse(headline, &|change| change.action == Action::Replace && !is_allowed(change))?;
     }
     Ok(())
-}
-
-/// The engine skips a move to an address that is taken, and then the object keeps its old one.
-fn was_to_move(change: &Change, from: &str, to: &str) -> bool {
-    match &change.previous_address {
-        Some(previous) => address::is_within(previous, from),
-        None => address::is_within(&change.address, from) && !address::is_within(to, from),
-    }
 }
 
 fn addresses<'a>(plan: &'a Plan, is_wanted: &dyn Fn(&Change) -> bool) -> Vec<&'a str> {

@@ -9,6 +9,7 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
+use super::options::Move;
 use super::workdir::Workdir;
 use crate::ansible::reply::Notice;
 use crate::engine::address;
@@ -29,7 +30,7 @@ pub const STILL_CONFIGURED: &str = "forget names objects that are still in the c
 pub struct Refactoring {
     blocks: String,
     forgotten: Vec<String>,
-    /// A plan with targets must include these.
+    /// The ends of what is still pending. A plan with targets must include these.
     pub addresses: Vec<String>,
     /// Those of `addresses` that belong to `forget`: each instance and its spare.
     pub forget_addresses: Vec<String>,
@@ -44,30 +45,38 @@ impl Refactoring {
         if !request.refactors() {
             return Ok(refactoring);
         }
-        let state =
-            if request.uses("forget") || request.uses("moves") { workdir.read_state()? } else { State::default() };
+        let needs_state = ["forget", "moves", "targets"].iter().any(|option| request.uses(option));
+        let state = if needs_state { workdir.read_state()? } else { State::default() };
         if request.uses("forget") {
             refactoring.forget(workdir, &state)?;
             refactoring.forget_addresses.clone_from(&refactoring.addresses);
         }
-        for entry in &request.options.moves {
-            if !state
-                .addresses()
-                .any(|known| address::is_within(known, &entry.from) || address::is_within(known, &entry.to))
-            {
-                refactoring.unmatched.push(format!("{} -> {}", entry.from, entry.to));
-            }
-            refactoring.add_move(&entry.from, &entry.to)?;
-        }
+        refactoring.add_moves(&request.options.moves, &state)?;
         for entry in &request.options.imports {
             writeln!(refactoring.blocks, "import {{\n  to = {}\n  id = {}\n}}", entry.to, hcl::quote(&entry.id))?;
-            refactoring.addresses.push(entry.to.clone());
+            refactoring.addresses.extend(state.find(&entry.to).is_none().then(|| entry.to.clone()));
         }
         Ok(refactoring)
     }
 
+    fn add_moves(&mut self, moves: &[Move], state: &State) -> Result<()> {
+        let is_stored =
+            |end: &str, other: &str| state.addresses().any(|known| address::is_within_end(known, end, other));
+        let (mut pending, mut others): (Vec<_>, Vec<_>) = moves.iter().partition(|it| is_stored(&it.from, &it.to));
+        // An entry can carry on where a pending one ends.
+        let follows = |later: &Move, earlier: &Move| {
+            address::is_within(&earlier.to, &later.from) || address::is_within(&later.from, &earlier.to)
+        };
+        while let Some(next) = others.iter().position(|later| pending.iter().any(|earlier| follows(later, earlier))) {
+            pending.push(others.remove(next));
+        }
+        self.addresses.extend(pending.iter().flat_map(|entry| [entry.from.clone(), entry.to.clone()]));
+        let unmatched = others.iter().filter(|entry| !is_stored(&entry.to, &entry.from));
+        self.unmatched.extend(unmatched.map(|entry| format!("{} -> {}", entry.from, entry.to)));
+        moves.iter().try_for_each(|entry| self.add_move(&entry.from, &entry.to))
+    }
+
     fn add_move(&mut self, from: &str, to: &str) -> Result<()> {
-        self.addresses.extend([from.into(), to.into()]);
         Ok(writeln!(self.blocks, "moved {{\n  from = {from}\n  to = {to}\n}}")?)
     }
 
@@ -94,6 +103,7 @@ impl Refactoring {
                 let spare =
                     format!("{}[{}]", spares.entry(resource).or_insert(fresh), hcl::quote(&stored.replace(' ', SPACE)));
                 self.add_move(stored, &spare)?;
+                self.addresses.extend([stored.into(), spare]);
                 self.forgotten.push(stored.into());
             }
         }

@@ -128,3 +128,12 @@ fn real_remote_state_is_read_in_the_named_workspace() {
         .unwrap();
     assert!(String::from_utf8_lossy(&output.stderr).contains("The workspaces are: default, w"));
 }
+
+#[test]
+fn a_copy_of_a_sensitive_number_is_left_out() {
+    let project = Project::new(TERRAFORM, "resource \"terraform_data\" \"h\" { input = sensitive(987654321) }");
+    project.run(json!({})).changed();
+    project.install_collection(ANSIBLE);
+    let listing = list(&project, ANSIBLE, json!({"resource_types": ["terraform_data"]})).to_string();
+    assert!(listing.contains("terraform_data.h") && !listing.contains("987654321"), "{listing}");
+}

@@ -66,7 +66,12 @@ fn migration_between_local_paths_works_on_every_engine() {
         project.run(at("a.tfstate", "init_reconfigure")).changed();
         project.run(at("../taken.tfstate", "migrate_state")).refused("would overwrite different state");
         project.run(at("b.tfstate", "migrate_state")).changed().does(&[]);
-        assert_eq!(project.instances_in("b.tfstate"), 1);
+        project.run(with(&at("b.tfstate", "migrate_state"), json!({"workspace": "named"}))).changed();
+        project.run(at("b.tfstate", "migrate_state")).unchanged();
+        assert_eq!(
+            ["b.tfstate", "terraform.tfstate.d/named/terraform.tfstate"].map(|file| project.instances_in(file)),
+            [1, 1]
+        );
     }
 }
 
@@ -102,4 +107,19 @@ fn a_provider_is_replaced_in_remote_state() {
     project.run(options.clone()).changed().does(&[]);
     assert!(project.bare("state pull").contains("example.com/acme/null"));
     project.run(options).unchanged();
+}
+
+#[test]
+fn naming_the_local_backend_keeps_every_workspace() {
+    for engine in CURRENT {
+        let project = with_two_workspaces(engine);
+        let states =
+            || ["terraform.tfstate", "terraform.tfstate.d/staging/terraform.tfstate"].map(|file| project.read(file));
+        let before = states();
+        for block in [LOCAL_BACKEND, ""] {
+            project.write("backend.tf", block).check(json!({"migrate_state": true})).unchanged();
+            assert_eq!(states(), before);
+        }
+        project.run(json!({"workspace": "staging", "variables": {"count_": 2}})).unchanged();
+    }
 }

@@ -222,3 +222,30 @@ fn a_move_to_a_misspelt_or_taken_address_destroys_nothing() {
         assert!(!project.has("destroyed"));
     }
 }
+
+#[test]
+fn a_keyless_end_of_a_move_does_not_stand_for_keyed_instances() {
+    let project = teams(TERRAFORM, json!({"keys": ["old"]}));
+    let moves = json!([{"from": "terraform_data.team", "to": "terraform_data.team[\"new\"]"}]);
+    project.run(json!({"variables": {"keys": ["new"]}, "moves": moves})).refused("matches nothing in the state");
+    assert!(!project.has("destroyed"));
+}
+
+#[test]
+fn only_pending_entries_widen_targets() {
+    for engine in CURRENT {
+        let project = Project::with_nodes(engine);
+        project.write("other.tf", "resource \"terraform_data\" \"other\" { input = var.label }");
+        project.edit("main.tf", "\"node\"", "\"renamed\"").edit("main.tf", ".node", ".renamed");
+        let step = |from, to| json!({"from": format!("terraform_data.{from}"), "to": format!("terraform_data.{to}")});
+        let options =
+            json!({"targets": "terraform_data.other", "moves": [step("between", "renamed"), step("node", "between")]});
+        assert_eq!(project.run(options.clone()).changed()["summary"]["move"], 3);
+        let finished = json!({
+            "variables": {"count_": 1, "epoch": "two", "label": "x"},
+            "moves": [step("node", "renamed")],
+            "imports": [{"to": "terraform_data.renamed[0]", "id": "x"}],
+        });
+        project.run(with(&options, finished)).changed().does(&["update terraform_data.other"]);
+    }
+}

@@ -276,3 +276,21 @@ fn a_destroy_takes_turns_despite_pending_moves() {
         assert_eq!((turns(&project).as_str(), project.addresses().len()), ("1 2 -1 -2", 0));
     }
 }
+
+#[test]
+fn no_triggered_replacement_is_lost_between_steps() {
+    let triggered = |by: &str| format!("count = 2\nlifecycle {{ replace_triggered_by = [terraform_data.{by}] }}");
+    let main = format!(
+        "variable \"n\" {{}}\nresource \"terraform_data\" \"trigger\" {{ input = var.n }}\n{}\
+         resource \"terraform_data\" \"last\" {{\n{}\n}}\n",
+        unit("a", &triggered("trigger")),
+        triggered("unit_a[count.index]")
+    );
+    for (engine, suffix) in [(TERRAFORM, ""), (TOFU, ""), (TERRAFORM, crate::variables::BEYOND_OUR_PARSER)] {
+        let project = Project::new(engine, &format!("{main}{suffix}"));
+        let options = |n: usize| json!({"variables": {"n": n}, "serialize": "terraform_data.unit_a"});
+        project.run(options(1)).changed();
+        assert_eq!(project.run(options(2)).changed()["summary"]["replace"], 4);
+        assert_eq!(turns(&project), "a a a a");
+    }
+}

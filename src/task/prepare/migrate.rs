@@ -28,11 +28,11 @@ pub fn run(workdir: &mut Workdir, init: &mut Init) -> Result<Readiness> {
     if survey == Survey::StateToCarry && !may_rewrite_state(workdir, "migrate_state")? {
         return Ok(Readiness::AwaitsRewrite);
     }
-    (init.copies_state, init.reconfigures) = (survey == Survey::StateToCarry, survey == Survey::NothingToCarry);
+    (init.copies_state, init.reconfigures) = (survey != Survey::NothingToCarry, survey == Survey::NothingToCarry);
     let before = workdir.location.backend.location();
     let outcome = init.run(workdir);
     workdir.session.journal().changed |=
-        init.copies_state && (outcome.is_ok() || before != workdir.location.backend.location());
+        survey == Survey::StateToCarry && (outcome.is_ok() || before != workdir.location.backend.location());
     (init.copies_state, init.reconfigures) = (false, false);
     outcome.map(|()| Readiness::Ready)
 }
@@ -40,6 +40,8 @@ pub fn run(workdir: &mut Workdir, init: &mut Init) -> Result<Readiness> {
 #[derive(Clone, Copy, PartialEq)]
 enum Survey {
     NothingToCarry,
+    /// Told to reconfigure, the engine would ask about copying the named workspaces, onto themselves.
+    SameLocalFiles,
     StateToCarry,
 }
 
@@ -61,7 +63,7 @@ fn survey(workdir: &Workdir) -> Result<Survey> {
     let block = workdir.config.root.backend().map(Block::to_string).unwrap_or_default();
     let destination = Probe::open(workdir, &block, &settings)?;
     if destination.backend.differences(&location.backend).is_empty() {
-        return Ok(Survey::NothingToCarry);
+        return Ok(if location.backend.is_local() { Survey::SameLocalFiles } else { Survey::NothingToCarry });
     }
     let mut recorded = location.backend.settings.clone();
     recorded.retain(|_, value| !value.is_null());

@@ -83,6 +83,8 @@ impl Run<'_> {
     fn remaining_scope(&self) -> Scope {
         let operated = self.workdir.session.journal().operated();
         let mut scope = self.scope.clone();
+        // Where the source does not show a trigger, an earlier step may have used it up.
+        scope.replace.extend(self.changes().filter(|change| change.is_triggered).map(|change| change.address.clone()));
         scope.replace.retain(|address| !operated.contains(address.trim()));
         scope
     }

@@ -94,6 +94,7 @@ impl Planner<'_> {
         for dependent in groups.node_indices() {
             let group = &groups[dependent];
             let own = address::without_keys(&group.address);
+            let is_triggered = group.changes.iter().any(|change| change.is_triggered);
             let reached = references.find_whole(&own).map(|node| references.reachable(node)).unwrap_or_default();
             let reached =
                 reached.into_iter().map(|node| &references.graph[node]).filter(|node| node.kind == Kind::Resource);
@@ -106,13 +107,14 @@ impl Planner<'_> {
             {
                 for (&dependency, effect) in effects.get(resource).into_iter().flatten() {
                     let is_pulled_in = configured.contains(resource);
-                    let would_repeat = is_pulled_in && effect.builds && volatile.contains(resource);
+                    // A later step would repeat a volatile change, and would no longer see a trigger.
+                    let shares_step = is_pulled_in && effect.builds && (is_triggered || volatile.contains(resource));
                     let loses_it = (effect.deletes || effect.replaces) && group.only_deletes();
                     let must_let_go = effect.destroys_last && group.does(&[Action::Update, Action::Replace]);
-                    if would_repeat || loses_it || must_let_go {
+                    if shares_step || loses_it || must_let_go {
                         constraints.insert((dependent, dependency));
                     }
-                    if would_repeat || is_pulled_in && effect.builds && !group.only_deletes() {
+                    if shares_step || is_pulled_in && effect.builds && !group.only_deletes() {
                         constraints.insert((dependency, dependent));
                     }
                 }
