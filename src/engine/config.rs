@@ -87,6 +87,10 @@ impl Module {
         self.settings().filter(|block| matches!(block.kind.as_str(), "backend" | "cloud" | "state_store")).last()
     }
 
+    pub fn may_have_backend(&self) -> bool {
+        self.backend().is_some() || !self.is_wholly_read()
+    }
+
     /// OpenTofu lets variables choose the state.
     pub fn may_have_variable_backend(&self) -> bool {
         let has_expression = |block: &Block| block.body.all_attributes().iter().any(|setting| setting.value.is_none());

@@ -10,18 +10,22 @@ use super::{address, diagnostics};
 use crate::system::files;
 use crate::system::process::Finished;
 
+const FAILURE: &str = "Error running command";
+
 /// The command and the output of each such provisioner, as this run's errors quote them.
 pub fn exposed_text(run: &Finished) -> Vec<Value> {
-    let stderr = String::from_utf8_lossy(&fs::read(&run.stderr).unwrap_or_default()).into_owned();
-    if !stderr.contains("Error running command") {
+    // Streamed first, since `TF_LOG` can make this file huge.
+    let mut has_failure = false;
+    let _ = files::for_each_line(&run.stderr, |line| has_failure |= String::from_utf8_lossy(line).contains(FAILURE));
+    if !has_failure {
         return Vec::new();
     }
     let silenced = silenced_resources(run);
-    let found = diagnostics::parse(&stderr);
+    let found = diagnostics::parse(&String::from_utf8_lossy(&fs::read(&run.stderr).unwrap_or_default()));
     let mut exposed = Vec::new();
     for (index, error) in found.iter().enumerate() {
         let is_silenced = error.address.as_ref().map_or(!silenced.is_empty(), |address| silenced.contains(address));
-        let Some(quoted) = error.detail.strip_prefix("Error running command").filter(|_| is_silenced) else { continue };
+        let Some(quoted) = error.detail.strip_prefix(FAILURE).filter(|_| is_silenced) else { continue };
         // A line of the output can look like the start of another error, but that has no place in the source.
         let lookalikes = found[index + 1..].iter().take_while(|next| next.file.is_none());
         let parts = [quoted].into_iter().chain(lookalikes.flat_map(|next| [next.summary.as_str(), &next.detail]));

@@ -13,6 +13,7 @@ use super::{apply, destroy, guard, supplied, workspace};
 use crate::ansible::reply::Notice;
 use crate::engine::address;
 use crate::engine::plan::{Plan, without_sensitive_values};
+use crate::engine::state::State;
 use crate::system::{files, stop};
 
 pub fn converge(workdir: &Workdir) -> Result<()> {
@@ -89,10 +90,7 @@ fn plan_and_act(workdir: &Workdir) -> Result<()> {
     let units = Units::of(workdir, &plan)?;
 
     if !plan.is_pending {
-        let outputs = plan.stored_state()?.outputs.clone();
-        let mut journal = session.journal();
-        journal.planned_outputs = request.is_preview().then(|| without_sensitive_values(outputs.clone()));
-        journal.outputs = outputs;
+        note_unchanged_outputs(workdir, plan.stored_state()?);
     } else if request.is_preview() {
         preview(workdir, &plan, &refactoring)?;
     } else {
@@ -133,6 +131,13 @@ pub fn note_apply_command(workdir: &Workdir, plan: &SavedPlan, shown_path: &Path
     let command = workdir.commands.apply(&plan.variables_for_apply()?, shown_path);
     workdir.session.journal().command = workdir.session.engine.command_line(&command);
     Ok(())
+}
+
+pub fn note_unchanged_outputs(workdir: &Workdir, state: &State) {
+    let mut journal = workdir.session.journal();
+    journal.planned_outputs =
+        workdir.session.request.is_preview().then(|| without_sensitive_values(state.outputs.clone()));
+    journal.outputs = state.outputs.clone();
 }
 
 pub fn note_final_outputs(workdir: &Workdir) -> Result<()> {

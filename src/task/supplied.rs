@@ -4,14 +4,13 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::converge::{note_apply_command, note_final_outputs, preview};
+use super::converge::{note_apply_command, note_final_outputs, note_unchanged_outputs, preview};
 use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
 use super::{apply, guard};
 use crate::ansible::reply::Notice;
 use crate::engine::archive::Archive;
-use crate::engine::plan::without_sensitive_values;
 use crate::engine::state::State;
 use crate::engine::version::Feature;
 use crate::system::files;
@@ -77,11 +76,9 @@ fn is_stale(plan: &SavedPlan) -> Result<bool> {
 
 /// Not a failure, because the task that writes the plan in a real run wrote none in check mode.
 fn skip_preview(workdir: &Workdir, reason: &str, state: &State) -> Result<()> {
-    let mut journal = workdir.session.journal();
-    journal.warn(Notice::plain(format!(
+    workdir.session.warn(Notice::plain(format!(
         "Nothing was previewed, because plan_file {reason}. A real run fails unless an earlier task writes it"
     )));
-    journal.planned_outputs = Some(without_sensitive_values(state.outputs.clone()));
-    journal.outputs = state.outputs.clone();
+    note_unchanged_outputs(workdir, state);
     Ok(())
 }

@@ -153,8 +153,7 @@ impl<'a> Workdir<'a> {
 
     /// Applying a saved plan is the one command that does not compare the backend block with what init recorded.
     pub fn confirm_backend(&self) -> Result<()> {
-        let root = &self.config.root;
-        let has_backend = root.backend().is_some() || !root.is_wholly_read() || !self.location.is_surely_local;
+        let has_backend = self.config.root.may_have_backend() || !self.location.is_surely_local;
         if self.is_initialised || !has_backend || self.location.is_hosted() {
             return Ok(());
         }

@@ -78,10 +78,10 @@ fn may_rewrite_state(workdir: &Workdir, option: &str) -> Result<bool> {
 
 /// The engine would only warn, and start a local state.
 fn refuse_idle_settings(workdir: &Workdir) -> Result<()> {
-    let (options, root) = (&workdir.session.request.options, &workdir.config.root);
-    let is_given = !backend::effective_settings(&options.backend_config, &options.backend_config_files).is_empty();
+    let options = &workdir.session.request.options;
     ensure!(
-        !is_given || root.backend().is_some() || !root.is_wholly_read(),
+        workdir.config.root.may_have_backend()
+            || backend::effective_settings(&options.backend_config, &options.backend_config_files).is_empty(),
         Notice::plain(
             "The task has backend settings, but the configuration has no backend block, so the state would be local. \
              Add the block, or remove backend_config and backend_config_files"
