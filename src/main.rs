@@ -1,25 +1,17 @@
 //! Dispatches on the command line. The only file that prints or exits.
 
-mod ansible;
-mod cycle;
-mod engine;
-mod install;
-mod query;
-mod system;
-mod task;
-
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::{env, process, thread};
 
+use ansible_terraform::ansible::call::Call;
+use ansible_terraform::ansible::reply::Reply;
+use ansible_terraform::ansible::spec;
+use ansible_terraform::system::panics;
+use ansible_terraform::system::supervisor::{self, Role};
+use ansible_terraform::{install, query, system, task};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
-
-use crate::ansible::call::Call;
-use crate::ansible::reply::Reply;
-use crate::ansible::spec;
-use crate::system::panics;
-use crate::system::supervisor::{self, Role};
 
 const HELP: &str = "\
 ansible-terraform: the Ansible modules `terraform` and `terraform_output`.
@@ -140,4 +132,18 @@ fn manual(module: &str, format: &str) -> Result<String> {
         "python" => manual.python(),
         _ => bail!("the formats are markdown, yaml and python"),
     })
+}
+
+/// The standard library falls back on this to find a home directory. glibc's own would load the target's name
+/// service libraries into a static binary, which can crash it, and would add 200 KB to every upload.
+#[cfg(all(target_env = "gnu", target_feature = "crt-static"))]
+#[unsafe(no_mangle)]
+extern "C" fn getpwuid_r(
+    _user: libc::uid_t,
+    _entry: *mut libc::passwd,
+    _buffer: *mut libc::c_char,
+    _length: libc::size_t,
+    _result: *mut *mut libc::passwd,
+) -> libc::c_int {
+    libc::ENOENT
 }

@@ -7,13 +7,12 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::ansible::reply::Notice;
-use crate::engine::backend;
 use crate::engine::cli::{Engine, Failure};
 use crate::engine::commands::{Commands, Inputs};
 use crate::engine::config::Config;
-use crate::engine::diagnostics;
 use crate::engine::state::{Outputs, State, Stored};
 use crate::engine::version::Product;
+use crate::engine::{backend, diagnostics};
 use crate::system::files;
 use crate::system::lock::{Access, Claim, Lock};
 use crate::system::process::Step;

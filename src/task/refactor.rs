@@ -12,13 +12,12 @@ use anyhow::{Context, Result};
 use super::options::Move;
 use super::workdir::Workdir;
 use crate::ansible::reply::Notice;
-use crate::engine::address;
 use crate::engine::cli::Failure;
 use crate::engine::config::GENERATED_FILE;
 use crate::engine::plan::Plan;
 use crate::engine::state::State;
 use crate::engine::version::Feature;
-use crate::engine::{diagnostics, hcl};
+use crate::engine::{address, diagnostics, hcl};
 
 const SPARE_NAME: &str = "ansible_terraform_forget_";
 /// The engine wraps its messages at spaces, and a spare address must stay in one piece to be replaced.

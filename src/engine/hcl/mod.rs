@@ -7,9 +7,8 @@ mod write;
 use std::fs;
 use std::path::Path;
 
-use serde_json::Value;
-
 pub use native::{constant_of, is_expression, name_pairs};
+use serde_json::Value;
 pub use write::{encode, quote};
 
 #[derive(Default)]

@@ -1,0 +1,9 @@
+//! The Ansible modules for Terraform and OpenTofu. docs/architecture.md is the map.
+
+pub mod ansible;
+pub mod cycle;
+pub mod engine;
+pub mod install;
+pub mod query;
+pub mod system;
+pub mod task;
