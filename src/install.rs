@@ -1,18 +1,17 @@
 //! `ansible-terraform install`: puts the modules where Ansible finds them.
 
-use std::env;
-use std::fs::{self, File, Permissions};
+use std::fs::{File, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::{env, fs, path};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
 use crate::ansible::docs::Manual;
-use crate::system::files;
 use crate::system::process::{Invocation, Runner};
-use crate::{query, task};
+use crate::{files, query, task};
 
 const OVERLAY_MARKER: &str = ".ansible-terraform-overlay";
 const COLLECTION: &str = "community/general";

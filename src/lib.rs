@@ -3,7 +3,9 @@
 pub mod ansible;
 pub mod cycle;
 pub mod engine;
+pub mod files;
 pub mod install;
+pub mod notice;
 pub mod query;
 pub mod system;
 pub mod task;

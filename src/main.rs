@@ -1,15 +1,15 @@
 //! Dispatches on the command line. The only file that prints or exits.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::{env, process, thread};
+use std::{env, io, process, thread};
 
 use ansible_terraform::ansible::call::Call;
 use ansible_terraform::ansible::reply::Reply;
 use ansible_terraform::ansible::spec;
-use ansible_terraform::system::panics;
-use ansible_terraform::system::supervisor::{self, Role};
-use ansible_terraform::{install, query, system, task};
+use ansible_terraform::system::supervisor::Role;
+use ansible_terraform::system::{panics, supervisor};
+use ansible_terraform::{files, install, query, task};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
@@ -116,7 +116,7 @@ fn print_json(value: &impl Serialize) -> Result<()> {
 }
 
 fn inventory() -> Result<String> {
-    let query = system::files::read_json(io::stdin().lock()).context("cannot read the query")?;
+    let query = files::read_json(io::stdin().lock()).context("cannot read the query")?;
     Ok(serde_json::to_string(&query::inventory::build(&query)?)?)
 }
 

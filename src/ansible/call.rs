@@ -1,6 +1,7 @@
 //! The arguments file that Ansible passes.
 
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::coerce;
-use super::reply::Notice;
+use crate::notice::Notice;
 
 #[derive(Clone, Copy)]
 pub enum Kind {

@@ -8,9 +8,10 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
 use super::commands::Inputs;
-use super::hcl::{self, Body};
+use super::hcl;
+use super::hcl::Body;
 use super::variables::{is_identifier, scalar_text};
-use crate::system::files;
+use crate::files;
 use crate::system::scratch::Scratch;
 
 pub const DEFAULT_WORKSPACE: &str = "default";

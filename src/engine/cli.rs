@@ -2,16 +2,17 @@
 
 use std::cell::{Cell, OnceCell};
 use std::os::unix::fs::MetadataExt;
-use std::path::{self, Path, PathBuf};
-use std::{env, fmt, fs};
+use std::path::{Path, PathBuf};
+use std::{env, fmt, fs, path};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::commands::{Command, Commands};
 use super::terragrunt;
 use super::version::Version;
-use crate::system::files;
-use crate::system::process::{self, Finished, Invocation, Runner, Running};
+use crate::files;
+use crate::system::process;
+use crate::system::process::{Finished, Invocation, Runner, Running};
 
 pub const DEFAULT_DATA_DIR: &str = ".terraform";
 /// Linux refuses a longer string in the environment.

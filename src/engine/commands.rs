@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::system::files;
+use crate::files;
 
 /// Flags that carry the user's values: the names of private files, and what only the engine can interpret.
 #[derive(Clone, Default)]

@@ -7,8 +7,9 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-use super::hcl::{self, Block, Body};
-use crate::system::files;
+use super::hcl;
+use super::hcl::{Block, Body};
+use crate::files;
 
 /// Holds the blocks for `forget`, `moves` and `imports` while a plan is made.
 pub const GENERATED_FILE: &str = "ansible-terraform-generated.tf";

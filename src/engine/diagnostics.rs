@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::progress;
 use super::terminal::plain_line;
-use crate::system::files;
+use crate::files;
 
 #[derive(Default, Serialize)]
 pub struct Diagnostic {

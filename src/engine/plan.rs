@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::state::Outputs;
-use crate::system::files;
+use crate::files;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {

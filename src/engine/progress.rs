@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::address;
 use super::terminal::plain_line;
-use crate::system::files;
+use crate::files;
 
 #[derive(Default)]
 pub struct Progress {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::terminal::plain_line;
 use super::{address, diagnostics};
-use crate::system::files;
+use crate::files;
 use crate::system::process::Finished;
 
 const FAILURE: &str = "Error running command";

@@ -6,9 +6,9 @@ use std::path::Path;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, NodeFiltered, Walker};
 
-use super::address;
 use super::config::{Call, SourceFile, qualified};
-use super::hcl::{self, Attribute, Block};
+use super::hcl::{Attribute, Block};
+use super::{address, hcl};
 
 const MODULE_SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
 

@@ -14,7 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::address;
 use super::config::qualified;
-use crate::system::files;
+use crate::files;
 
 /// `{name: {sensitive, type, value}}`, as `output -json` prints it.
 pub type Outputs = Map<String, Value>;

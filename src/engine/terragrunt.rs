@@ -1,8 +1,8 @@
 //! What is particular to Terragrunt: it runs the engine in a copy of the unit.
 
-use std::env;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::backend::Backend;
 use super::state::State;
-use crate::system::files;
+use crate::files;
 
 pub const ENVIRONMENT: [(&str, &str); 6] = [
     ("TG_TF_FORWARD_STDOUT", "true"),

@@ -8,8 +8,9 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 
 use super::commands::Inputs;
-use super::config::{self, Module};
-use super::hcl::{self, Body};
+use super::config::Module;
+use super::hcl::Body;
+use super::{config, hcl};
 use crate::system::scratch::Scratch;
 
 /// What the engine makes of the text in `-var name=text`.

@@ -6,12 +6,13 @@ use anyhow::{Context, Result, ensure};
 
 use super::source::Source;
 use crate::ansible::docs::{Manual, ResultKey};
-use crate::ansible::reply::{Notice, Reply};
+use crate::ansible::reply::Reply;
 use crate::ansible::spec::Kind::{Bool, Choice, Path, Str};
 use crate::ansible::spec::options;
 use crate::engine::cli::Failure;
 use crate::engine::plan::without_sensitive_values;
 use crate::engine::variables::scalar_text;
+use crate::notice::Notice;
 
 options! {
     pub struct Options {

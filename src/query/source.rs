@@ -1,19 +1,20 @@
 //! Reads one state without creating or changing anything.
 
 use std::cell::OnceCell;
-use std::path::{self, Path, PathBuf};
+use std::path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::ansible::reply::Notice;
 use crate::engine::cli::{Engine, Failure};
 use crate::engine::commands::{Commands, Inputs};
 use crate::engine::config::Config;
 use crate::engine::state::{Outputs, State, Stored};
 use crate::engine::version::Product;
 use crate::engine::{backend, diagnostics};
-use crate::system::files;
+use crate::files;
+use crate::notice::Notice;
 use crate::system::lock::{Access, Claim, Lock};
 use crate::system::process::Step;
 use crate::task::location::{Location, listed_workspaces};

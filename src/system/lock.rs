@@ -1,16 +1,17 @@
 //! Kernel locks. They die with their holder, pass to a waiter at once, and are closed in every child.
 
-use std::env;
-use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
+use std::fs::{File, OpenOptions, Permissions, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, test_kill_process};
 
-use super::{files, stop};
+use super::stop;
+use crate::files;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {

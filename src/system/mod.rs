@@ -1,6 +1,5 @@
 //! Processes, signals, locks and scratch space. Knows neither Ansible nor Terraform.
 
-pub mod files;
 pub mod lock;
 pub mod panics;
 pub mod process;

@@ -1,6 +1,7 @@
 //! Turns a panic into an error, and keeps it off standard error.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
+use std::panic::AssertUnwindSafe;
 use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};

@@ -4,8 +4,8 @@
 use std::cell::RefCell;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,8 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::scratch::Scratch;
-use super::{files, stop};
+use super::stop;
+use crate::files;
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(50);
 

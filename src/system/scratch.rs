@@ -1,10 +1,10 @@
 //! A private folder for one run. It is locked while its owner lives, which tells a leftover from one in use.
 
 use std::cell::{Cell, OnceCell};
-use std::env;
-use std::fs::{self, File, Permissions};
+use std::fs::{File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::{self, PathBuf};
+use std::path::PathBuf;
+use std::{env, fs, path};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -35,7 +35,7 @@ impl Scratch {
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.new_path(name)?;
-        super::files::replace_privately(&path, content.as_ref())?;
+        crate::files::replace_privately(&path, content.as_ref())?;
         Ok(path)
     }
 }

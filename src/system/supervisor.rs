@@ -4,9 +4,9 @@
 //! its own, sees the front's socket close, and winds down in order: it interrupts its children, waits for them,
 //! cleans up and only then lets go of its locks. This needs nothing beyond POSIX.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::os::unix::net::UnixStream;
-use std::thread;
+use std::{io, thread};
 
 use anyhow::{Context, Result, bail};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -14,7 +14,8 @@ use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions, setsid, waitpid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
-use super::stop::{self, Stopped};
+use super::stop;
+use super::stop::Stopped;
 
 pub enum Role {
     Worker,

@@ -9,12 +9,12 @@ use super::refactor;
 use super::saved_plan::SavedPlan;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::ansible::reply::Notice;
 use crate::engine::cli::Failure;
 use crate::engine::commands::Commands;
 use crate::engine::plan::{Action, Change};
 use crate::engine::progress::Progress;
 use crate::engine::state::State;
+use crate::notice::Notice;
 use crate::system::process::Finished;
 use crate::system::stop;
 

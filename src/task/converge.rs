@@ -7,14 +7,15 @@ use anyhow::Result;
 
 use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
-use super::serialize::{self, Units};
+use super::serialize::Units;
 use super::workdir::Workdir;
-use super::{apply, destroy, guard, supplied, workspace};
-use crate::ansible::reply::Notice;
+use super::{apply, destroy, guard, serialize, supplied, workspace};
 use crate::engine::address;
 use crate::engine::plan::{Plan, without_sensitive_values};
 use crate::engine::state::State;
-use crate::system::{files, stop};
+use crate::files;
+use crate::notice::Notice;
+use crate::system::stop;
 
 pub fn converge(workdir: &Workdir) -> Result<()> {
     let session = workdir.session;

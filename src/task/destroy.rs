@@ -6,11 +6,12 @@ use super::guard::HALF_FORGOTTEN;
 use super::refactor;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::ansible::reply::Notice;
-use crate::engine::cli::{self, Failure};
+use crate::engine::cli;
+use crate::engine::cli::Failure;
 use crate::engine::plan::{Action, Change};
 use crate::engine::progress::Progress;
 use crate::engine::state::State;
+use crate::notice::Notice;
 use crate::system::stop;
 
 /// `before` is the state now, whose secrets are therefore known before the engine prints any.

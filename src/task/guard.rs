@@ -2,13 +2,14 @@
 
 use anyhow::{Result, bail, ensure};
 
-use super::refactor::{self, Refactoring};
+use super::refactor;
+use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
-use crate::ansible::reply::Notice;
 use crate::engine::address;
 use crate::engine::archive::Archive;
 use crate::engine::plan::{Action, Change, Plan};
+use crate::notice::Notice;
 
 pub const HALF_FORGOTTEN: &str = "An earlier run was stopped while it was forgetting objects, and this one would \
                                   destroy them. Run that task with forget again first";

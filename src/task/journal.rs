@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use crate::ansible::reply::Notice;
 use crate::cycle::Cycle;
 use crate::engine::plan::{Action, Change, Plan};
 use crate::engine::state::Outputs;
+use crate::notice::Notice;
 use crate::system::process::Finished;
 
 pub struct Entry {

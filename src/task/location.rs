@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::ansible::reply::Notice;
-use crate::engine::backend::{self, Backend, DEFAULT_WORKSPACE};
-use crate::engine::cli;
+use crate::engine::backend::{Backend, DEFAULT_WORKSPACE};
 use crate::engine::config::Config;
+use crate::engine::{backend, cli};
+use crate::notice::Notice;
 
 pub struct Location {
     pub working_dir: PathBuf,

@@ -35,10 +35,11 @@ use self::request::Request;
 use self::session::Session;
 use self::workdir::Workdir;
 use crate::ansible::call::Mode;
-use crate::ansible::reply::{Notice, Reply};
+use crate::ansible::reply::Reply;
 use crate::cycle;
 use crate::engine::cli::Failure;
 use crate::engine::diagnostics;
+use crate::notice::Notice;
 use crate::system::lock::Lock;
 use crate::system::{panics, scratch, stop};
 

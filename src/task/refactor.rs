@@ -11,13 +11,13 @@ use anyhow::{Context, Result};
 
 use super::options::Move;
 use super::workdir::Workdir;
-use crate::ansible::reply::Notice;
 use crate::engine::cli::Failure;
 use crate::engine::config::GENERATED_FILE;
 use crate::engine::plan::Plan;
 use crate::engine::state::State;
 use crate::engine::version::Feature;
 use crate::engine::{address, diagnostics, hcl};
+use crate::notice::Notice;
 
 const SPARE_NAME: &str = "ansible_terraform_forget_";
 /// The engine wraps its messages at spaces, and a spare address must stay in one piece to be replaced.

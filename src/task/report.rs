@@ -11,12 +11,14 @@ use super::hints::hint;
 use super::journal::Journal;
 use super::secrets::{Secrets, leftmost_longest};
 use super::session::Session;
-use crate::ansible::reply::{Notice, Reply};
+use crate::ansible::reply::Reply;
 use crate::engine::cli::Failure;
 use crate::engine::plan::without_sensitive_values;
 use crate::engine::{diagnostics, progress};
+use crate::notice::Notice;
 use crate::system::process::Finished;
-use crate::system::stop::{self, Stopped};
+use crate::system::stop;
+use crate::system::stop::Stopped;
 
 const LONGEST_TEXT: u64 = 8 << 20;
 const LONGEST_MESSAGE: u64 = 64 << 10;

@@ -7,12 +7,13 @@ use serde_json::Value;
 
 use super::options::{Options, Wanted};
 use crate::ansible::call::Mode;
-use crate::ansible::reply::Notice;
 use crate::cycle::picture::Format;
-use crate::engine::address::{self, Pattern};
+use crate::engine::address;
+use crate::engine::address::Pattern;
 use crate::engine::cli::Engine;
 use crate::engine::commands::{Commands, Goal, Scope};
 use crate::engine::version::Feature;
+use crate::notice::Notice;
 
 pub struct Request {
     /// All paths but `binary_path` are absolute.

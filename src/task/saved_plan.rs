@@ -6,19 +6,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::refactor::{self, Refactoring};
+use super::refactor;
+use super::refactor::Refactoring;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::ansible::reply::Notice;
 use crate::engine::archive::Archive;
-use crate::engine::cli::{self, Failure};
+use crate::engine::cli::Failure;
 use crate::engine::commands::{Command, Goal, Inputs, Scope};
 use crate::engine::plan::Plan;
 use crate::engine::state::State;
 use crate::engine::version::{Feature, Product};
-use crate::engine::{diagnostics, variables};
+use crate::engine::{cli, diagnostics, variables};
+use crate::files;
+use crate::notice::Notice;
 use crate::system::process::{Finished, Running};
-use crate::system::{files, stop};
+use crate::system::stop;
 
 pub struct SavedPlan<'a> {
     workdir: &'a Workdir<'a>,

@@ -10,10 +10,10 @@ use super::journal::Journal;
 use super::log::Log;
 use super::request::Request;
 use super::secrets::Secrets;
-use crate::ansible::reply::Notice;
 use crate::engine::cli::{Engine, Failure};
 use crate::engine::commands::Command;
 use crate::engine::provisioner;
+use crate::notice::Notice;
 use crate::system::lock::Claim;
 use crate::system::process::Finished;
 

@@ -9,11 +9,11 @@ use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
 use super::{apply, guard};
-use crate::ansible::reply::Notice;
 use crate::engine::archive::Archive;
 use crate::engine::state::State;
 use crate::engine::version::Feature;
-use crate::system::files;
+use crate::files;
+use crate::notice::Notice;
 
 const SHAPING_OPTIONS: [&str; 10] = [
     "variables",

@@ -8,13 +8,14 @@ use serde_json::Value;
 
 use super::location::Location;
 use super::session::Session;
-use crate::ansible::reply::Notice;
 use crate::ansible::spec::closest;
-use crate::engine::backend::{self, Backend};
+use crate::engine::backend::Backend;
 use crate::engine::commands::Inputs;
 use crate::engine::config::Config;
-use crate::engine::hcl::{self, Body};
-use crate::engine::variables::{self, Declarations};
+use crate::engine::hcl::Body;
+use crate::engine::variables::Declarations;
+use crate::engine::{backend, hcl, variables};
+use crate::notice::Notice;
 
 /// Variables through which backends take their credentials.
 const CREDENTIAL_VARIABLES: [&str; 13] = [

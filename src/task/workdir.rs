@@ -16,7 +16,7 @@ use crate::engine::commands::{Commands, Inputs};
 use crate::engine::config::{Config, GENERATED_FILE};
 use crate::engine::state::State;
 use crate::engine::version::{Feature, Product};
-use crate::system::files;
+use crate::files;
 use crate::system::lock::{Access, Lock};
 
 /// The locks are taken in the order gate, directory, state, and the fields release them in reverse.

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::location::listed_workspaces;
 use super::workdir::Workdir;
-use crate::ansible::reply::Notice;
 use crate::engine::backend;
 use crate::engine::version::Feature;
+use crate::notice::Notice;
 use crate::system::stop;
 
 pub fn exists(workdir: &Workdir) -> Result<bool> {

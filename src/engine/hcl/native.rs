@@ -3,10 +3,10 @@
 use std::panic::catch_unwind;
 
 use hcl_edit::expr::{Expression, ForExpr, FuncCall, ObjectKey, TraversalOperator, UnaryOperator};
-use hcl_edit::structure::{self, Structure};
+use hcl_edit::structure::Structure;
 use hcl_edit::template::{Element, ForTemplateExpr};
-use hcl_edit::visit::{self, Visit};
-use hcl_edit::{Decorated, Ident, Span, parser};
+use hcl_edit::visit::Visit;
+use hcl_edit::{Decorated, Ident, Span, parser, structure, visit};
 use serde_json::Value;
 
 use super::{Attribute, Block, Body, Lines, Reference, Usage};

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::init_record::InitRecord;
-use crate::engine::backend::{self, DEFAULT_WORKSPACE};
+use crate::engine::backend::DEFAULT_WORKSPACE;
 use crate::engine::cli::Failure;
 use crate::engine::commands::InitFlags;
-use crate::engine::diagnostics;
 use crate::engine::version::Feature;
+use crate::engine::{backend, diagnostics};
 use crate::system::stop;
 use crate::task::workdir::Workdir;
 

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::init::LOCK_FILE;
-use crate::engine::cli::{self, Engine};
+use crate::engine::cli::Engine;
 use crate::engine::version::Version;
-use crate::engine::{backend, config};
-use crate::system::files;
+use crate::engine::{backend, cli, config};
+use crate::files;
 use crate::task::workdir::Workdir;
 
 const VARIABLE_PREFIXES: [&str; 5] =

@@ -9,8 +9,9 @@ use anyhow::{Result, bail, ensure};
 
 use self::init::Init;
 use super::workdir::Workdir;
-use crate::ansible::reply::Notice;
-use crate::engine::backend::{self, Backend};
+use crate::engine::backend;
+use crate::engine::backend::Backend;
+use crate::notice::Notice;
 
 pub enum Readiness {
     Ready,

@@ -14,12 +14,12 @@ use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
 use super::{apply, destroy, guard};
-use crate::ansible::reply::Notice;
 use crate::engine::address;
 use crate::engine::commands::{Commands, Goal, Scope};
 use crate::engine::plan::{Action, Change, Plan};
 use crate::engine::version::Feature;
-use crate::system::files;
+use crate::files;
+use crate::notice::Notice;
 
 struct Run<'a> {
     workdir: &'a Workdir<'a>,

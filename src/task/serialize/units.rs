@@ -4,10 +4,11 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
-use crate::ansible::reply::Notice;
-use crate::engine::address::{self, Pattern};
+use crate::engine::address;
+use crate::engine::address::Pattern;
 use crate::engine::config::{Call, qualified};
 use crate::engine::plan::Plan;
+use crate::notice::Notice;
 use crate::task::saved_plan::SavedPlan;
 use crate::task::workdir::Workdir;
 

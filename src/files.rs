@@ -1,8 +1,9 @@
 //! Small file and hashing helpers.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use serde::de::{Deserialize, DeserializeOwned};
