@@ -1,5 +1,6 @@
 //! Small file and hashing helpers.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -82,4 +83,8 @@ pub fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
 
 pub fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
+}
+
+pub fn file_names(dir: &Path) -> BTreeSet<String> {
+    fs::read_dir(dir).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
 }

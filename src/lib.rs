@@ -5,6 +5,7 @@ pub mod cycle;
 pub mod engine;
 pub mod files;
 pub mod install;
+pub mod model;
 pub mod notice;
 pub mod query;
 pub mod system;

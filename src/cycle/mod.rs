@@ -15,9 +15,9 @@ use petgraph::visit::{EdgeRef, NodeFiltered};
 use serde::Serialize;
 
 use self::loops::Loops;
-use crate::engine::config::Config;
 use crate::engine::diagnostics;
-use crate::engine::references::{Kind, References};
+use crate::model::config::Config;
+use crate::model::references::{Kind, References};
 
 #[derive(Serialize)]
 pub struct Cycle {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::address;
 use super::terminal::plain_line;
 use crate::files;
+use crate::model::address;
 
 #[derive(Default)]
 pub struct Progress {

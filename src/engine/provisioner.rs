@@ -5,9 +5,10 @@ use std::fs;
 
 use serde_json::Value;
 
+use super::diagnostics;
 use super::terminal::plain_line;
-use super::{address, diagnostics};
 use crate::files;
+use crate::model::address;
 use crate::system::process::Finished;
 
 const FAILURE: &str = "Error running command";

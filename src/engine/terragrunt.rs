@@ -8,9 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::backend::Backend;
-use super::state::State;
 use crate::files;
+use crate::model::backend::Backend;
+use crate::model::state::State;
 
 pub const ENVIRONMENT: [(&str, &str); 6] = [
     ("TG_TF_FORWARD_STDOUT", "true"),

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::source::Source;
-use crate::engine::backend::is_credential;
-use crate::engine::state::{Resource, Stored, StoredInstance};
-use crate::engine::variables::scalar_text;
+use crate::model::backend::is_credential;
+use crate::model::state::{Resource, Stored, StoredInstance};
+use crate::model::variables::scalar_text;
 use crate::task::secrets::Secrets;
 
 /// Each type of machine, with the attributes that may hold its address, best first.

@@ -10,8 +10,8 @@ use crate::ansible::reply::Reply;
 use crate::ansible::spec::Kind::{Bool, Choice, Path, Str};
 use crate::ansible::spec::options;
 use crate::engine::cli::Failure;
-use crate::engine::plan::without_sensitive_values;
-use crate::engine::variables::scalar_text;
+use crate::model::plan::without_sensitive_values;
+use crate::model::variables::scalar_text;
 use crate::notice::Notice;
 
 options! {

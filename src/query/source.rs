@@ -9,11 +9,12 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::engine::cli::{Engine, Failure};
 use crate::engine::commands::{Commands, Inputs};
-use crate::engine::config::Config;
-use crate::engine::state::{Outputs, State, Stored};
+use crate::engine::diagnostics;
 use crate::engine::version::Product;
-use crate::engine::{backend, diagnostics};
 use crate::files;
+use crate::model::backend;
+use crate::model::config::Config;
+use crate::model::state::{Outputs, State, Stored};
 use crate::notice::Notice;
 use crate::system::lock::{Access, Claim, Lock};
 use crate::system::process::Step;

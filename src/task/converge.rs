@@ -10,10 +10,10 @@ use super::saved_plan::SavedPlan;
 use super::serialize::Units;
 use super::workdir::Workdir;
 use super::{apply, destroy, guard, serialize, supplied, workspace};
-use crate::engine::address;
-use crate::engine::plan::{Plan, without_sensitive_values};
-use crate::engine::state::State;
 use crate::files;
+use crate::model::address;
+use crate::model::plan::{Plan, without_sensitive_values};
+use crate::model::state::State;
 use crate::notice::Notice;
 use crate::system::stop;
 

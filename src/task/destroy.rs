@@ -8,9 +8,9 @@ use super::session::Logging;
 use super::workdir::Workdir;
 use crate::engine::cli;
 use crate::engine::cli::Failure;
-use crate::engine::plan::{Action, Change};
 use crate::engine::progress::Progress;
-use crate::engine::state::State;
+use crate::model::plan::{Action, Change};
+use crate::model::state::State;
 use crate::notice::Notice;
 use crate::system::stop;
 

@@ -6,9 +6,9 @@ use super::refactor;
 use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
-use crate::engine::address;
-use crate::engine::archive::Archive;
-use crate::engine::plan::{Action, Change, Plan};
+use crate::model::address;
+use crate::model::archive::Archive;
+use crate::model::plan::{Action, Change, Plan};
 use crate::notice::Notice;
 
 pub const HALF_FORGOTTEN: &str = "An earlier run was stopped while it was forgetting objects, and this one would \

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use crate::cycle::Cycle;
-use crate::engine::plan::{Action, Change, Plan};
-use crate::engine::state::Outputs;
+use crate::model::plan::{Action, Change, Plan};
+use crate::model::state::Outputs;
 use crate::notice::Notice;
 use crate::system::process::Finished;
 

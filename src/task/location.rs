@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::engine::backend::{Backend, DEFAULT_WORKSPACE};
-use crate::engine::config::Config;
-use crate::engine::{backend, cli};
+use crate::engine::cli;
+use crate::model::backend;
+use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
+use crate::model::config::Config;
 use crate::notice::Notice;
 
 pub struct Location {

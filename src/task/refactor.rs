@@ -12,11 +12,12 @@ use anyhow::{Context, Result};
 use super::options::Move;
 use super::workdir::Workdir;
 use crate::engine::cli::Failure;
-use crate::engine::config::GENERATED_FILE;
-use crate::engine::plan::Plan;
-use crate::engine::state::State;
+use crate::engine::diagnostics;
 use crate::engine::version::Feature;
-use crate::engine::{address, diagnostics, hcl};
+use crate::model::config::GENERATED_FILE;
+use crate::model::plan::Plan;
+use crate::model::state::State;
+use crate::model::{address, hcl};
 use crate::notice::Notice;
 
 const SPARE_NAME: &str = "ansible_terraform_forget_";

@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::options::{Options, Wanted};
 use crate::ansible::call::Mode;
 use crate::cycle::picture::Format;
-use crate::engine::address;
-use crate::engine::address::Pattern;
 use crate::engine::cli::Engine;
 use crate::engine::commands::{Commands, Goal, Scope};
 use crate::engine::version::Feature;
+use crate::model::address;
+use crate::model::address::Pattern;
 use crate::notice::Notice;
 
 pub struct Request {

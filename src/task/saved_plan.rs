@@ -10,14 +10,14 @@ use super::refactor;
 use super::refactor::Refactoring;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::engine::archive::Archive;
 use crate::engine::cli::Failure;
 use crate::engine::commands::{Command, Goal, Inputs, Scope};
-use crate::engine::plan::Plan;
-use crate::engine::state::State;
 use crate::engine::version::{Feature, Product};
-use crate::engine::{cli, diagnostics, variables};
+use crate::engine::{cli, diagnostics};
 use crate::files;
+use crate::model::archive::Archive;
+use crate::model::plan::Plan;
+use crate::model::state::State;
 use crate::notice::Notice;
 use crate::system::process::{Finished, Running};
 use crate::system::stop;
@@ -178,7 +178,7 @@ impl<'a> SavedPlan<'a> {
         if self.is_supplied {
             let mut planned = self.details()?.variables.clone();
             planned.retain(|name, _| !values.declarations.is_ephemeral(name));
-            inputs.flags.extend(variables::exact_values_flag(planned, &engine.runner.scratch)?);
+            inputs.flags.extend(crate::engine::inputs::exact_values_flag(planned, &engine.runner.scratch)?);
         }
         Ok(inputs)
     }

@@ -11,8 +11,8 @@ use std::os::unix::fs::FileExt;
 use daachorse::{DoubleArrayAhoCorasick, DoubleArrayAhoCorasickBuilder, MatchKind};
 use serde_json::Value;
 
-use crate::engine::hcl;
 use crate::engine::terminal::{BOX_SIDE, color_code_length, plain_line};
+use crate::model::hcl;
 
 const MASK: &[u8] = b"********";
 /// Only this much of a secret goes into the automaton; the rest is compared by hand.

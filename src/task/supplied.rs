@@ -9,10 +9,10 @@ use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
 use super::{apply, guard};
-use crate::engine::archive::Archive;
-use crate::engine::state::State;
 use crate::engine::version::Feature;
 use crate::files;
+use crate::model::archive::Archive;
+use crate::model::state::State;
 use crate::notice::Notice;
 
 const SHAPING_OPTIONS: [&str; 10] = [

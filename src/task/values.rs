@@ -9,12 +9,12 @@ use serde_json::Value;
 use super::location::Location;
 use super::session::Session;
 use crate::ansible::spec::closest;
-use crate::engine::backend::Backend;
 use crate::engine::commands::Inputs;
-use crate::engine::config::Config;
-use crate::engine::hcl::Body;
-use crate::engine::variables::Declarations;
-use crate::engine::{backend, hcl, variables};
+use crate::model::backend::Backend;
+use crate::model::config::Config;
+use crate::model::hcl::Body;
+use crate::model::variables::Declarations;
+use crate::model::{backend, hcl, variables};
 use crate::notice::Notice;
 
 /// Variables through which backends take their credentials.
@@ -58,7 +58,8 @@ impl Values {
         // Beside a supplied plan these serve only ephemeral variables and decryption, so nothing is required.
         let declared = options.variables.iter().filter(|(name, _)| !declarations.is_undeclared(name));
         let files = options.variables_files.iter().filter(|file| file.exists());
-        let variables = declarations.inputs(declared, files, &session.engine.runner.scratch)?;
+        let variables =
+            crate::engine::inputs::variables(&declarations, declared, files, &session.engine.runner.scratch)?;
         Ok(Self { declarations, variables })
     }
 }

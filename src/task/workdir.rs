@@ -13,10 +13,10 @@ use super::session::{DEFAULT_PATIENCE, Session};
 use super::values::Values;
 use crate::engine::cli;
 use crate::engine::commands::{Commands, Inputs};
-use crate::engine::config::{Config, GENERATED_FILE};
-use crate::engine::state::State;
 use crate::engine::version::{Feature, Product};
 use crate::files;
+use crate::model::config::{Config, GENERATED_FILE};
+use crate::model::state::State;
 use crate::system::lock::{Access, Lock};
 
 /// The locks are taken in the order gate, directory, state, and the fields release them in reverse.

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::location::listed_workspaces;
 use super::workdir::Workdir;
-use crate::engine::backend;
 use crate::engine::version::Feature;
+use crate::model::backend;
 use crate::notice::Notice;
 use crate::system::stop;
 

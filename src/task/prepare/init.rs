@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::init_record::InitRecord;
-use crate::engine::backend::DEFAULT_WORKSPACE;
 use crate::engine::cli::Failure;
 use crate::engine::commands::InitFlags;
+use crate::engine::diagnostics;
 use crate::engine::version::Feature;
-use crate::engine::{backend, diagnostics};
+use crate::model::backend;
+use crate::model::backend::DEFAULT_WORKSPACE;
 use crate::system::stop;
 use crate::task::workdir::Workdir;
 
@@ -128,8 +129,11 @@ impl Init {
             copy_state: self.copies_state,
             plugin_dirs: options.plugin_paths.clone(),
         };
-        let settings =
-            backend::inputs(&options.backend_config, &options.backend_config_files, &session.engine.runner.scratch)?;
+        let settings = crate::engine::inputs::backend_settings(
+            &options.backend_config,
+            &options.backend_config_files,
+            &session.engine.runner.scratch,
+        )?;
         let variables = workdir.early_variables(Feature::VARIABLES_AT_INIT)?;
         session.run(&workdir.commands.in_workspace(workspace).init(&flags, &settings, &variables))?;
         Ok(stop::check()?)

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::init::LOCK_FILE;
+use crate::engine::cli;
 use crate::engine::cli::Engine;
 use crate::engine::version::Version;
-use crate::engine::{backend, cli, config};
 use crate::files;
+use crate::model::{backend, config};
 use crate::task::workdir::Workdir;
 
 const VARIABLE_PREFIXES: [&str; 5] =

@@ -9,13 +9,14 @@ use anyhow::{Result, bail};
 
 use super::init::{Init, LOCK_FILE};
 use super::{Readiness, may_rewrite_state};
-use crate::engine::backend::{Backend, DEFAULT_WORKSPACE};
+use crate::engine::cli;
 use crate::engine::commands::{Command, InitFlags, Inputs};
-use crate::engine::hcl::Block;
-use crate::engine::state::State;
 use crate::engine::version::Feature;
-use crate::engine::{backend, cli, config, hcl, variables};
 use crate::files;
+use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
+use crate::model::hcl::Block;
+use crate::model::state::State;
+use crate::model::{backend, hcl, variables};
 use crate::notice::Notice;
 use crate::system::process::Finished;
 use crate::task::location::listed_workspaces;
@@ -59,7 +60,8 @@ fn survey(workdir: &Workdir) -> Result<Survey> {
     }
     let options = &workdir.session.request.options;
     let scratch = &workdir.session.engine.runner.scratch;
-    let settings = backend::inputs(&options.backend_config, &options.backend_config_files, scratch)?;
+    let settings =
+        crate::engine::inputs::backend_settings(&options.backend_config, &options.backend_config_files, scratch)?;
     let block = workdir.config.root.backend().map(Block::to_string).unwrap_or_default();
     let destination = Probe::open(workdir, &block, &settings)?;
     if destination.backend.differences(&location.backend).is_empty() {
@@ -68,7 +70,7 @@ fn survey(workdir: &Workdir) -> Result<Survey> {
     let mut recorded = location.backend.settings.clone();
     recorded.retain(|_, value| !value.is_null());
     let block = format!("backend {} {{}}\n", hcl::quote(&location.backend.kind));
-    let source = Probe::open(workdir, &block, &backend::inputs(&recorded, &[], scratch)?)?;
+    let source = Probe::open(workdir, &block, &crate::engine::inputs::backend_settings(&recorded, &[], scratch)?)?;
 
     let occupied = destination.workspaces()?;
     let (mut survey, mut conflicts) = (Survey::NothingToCarry, Vec::new());
@@ -105,7 +107,7 @@ impl<'a> Probe<'a> {
         let dir = workdir.session.engine.runner.scratch.new_path("backend")?;
         fs::create_dir(&dir)?;
         // Settings may name files in the project, and a shim looks there for its version.
-        for name in config::file_names(project) {
+        for name in crate::files::file_names(project) {
             let is_engines = name == ".terraform" || name == LOCK_FILE || name.contains(".tfstate");
             let is_source =
                 [".tf", ".tofu"].iter().any(|extension| name.trim_end_matches(".json").ends_with(extension));

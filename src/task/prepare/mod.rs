@@ -9,8 +9,8 @@ use anyhow::{Result, bail, ensure};
 
 use self::init::Init;
 use super::workdir::Workdir;
-use crate::engine::backend;
-use crate::engine::backend::Backend;
+use crate::model::backend;
+use crate::model::backend::Backend;
 use crate::notice::Notice;
 
 pub enum Readiness {

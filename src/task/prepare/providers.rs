@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use crate::engine::backend::Backend;
 use crate::engine::cli::Failure;
 use crate::engine::diagnostics;
-use crate::engine::state::State;
 use crate::engine::version::Feature;
+use crate::model::backend::Backend;
+use crate::model::state::State;
 use crate::task::workdir::Workdir;
 use crate::task::workspace;
 

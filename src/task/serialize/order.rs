@@ -8,10 +8,10 @@ use petgraph::algo::condensation;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::units::Units;
-use crate::engine::address;
-use crate::engine::plan::{Action, Change};
-use crate::engine::references::{Kind, References};
-use crate::engine::state::State;
+use crate::model::address;
+use crate::model::plan::{Action, Change};
+use crate::model::references::{Kind, References};
+use crate::model::state::State;
 
 /// The changes of one unit, or of one resource outside all units.
 pub struct Group<'a> {

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 
-use crate::engine::address;
-use crate::engine::address::Pattern;
-use crate::engine::config::{Call, qualified};
-use crate::engine::plan::Plan;
+use crate::model::address;
+use crate::model::address::{Pattern, qualified};
+use crate::model::config::Call;
+use crate::model::plan::Plan;
 use crate::notice::Notice;
 use crate::task::saved_plan::SavedPlan;
 use crate::task::workdir::Workdir;

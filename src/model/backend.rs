@@ -4,21 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
 use serde_json::{Map, Value};
 
-use super::commands::Inputs;
 use super::hcl;
 use super::hcl::Body;
-use super::variables::{is_identifier, scalar_text};
+use super::variables::scalar_text;
 use crate::files;
-use crate::system::scratch::Scratch;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
-/// Settings that are blocks, which HCL spells differently from attributes.
-const BLOCK_SETTINGS: [&str; 2] = ["workspaces", "exec"];
-const LONGEST_HIDDEN_SETTING: usize = 32 * 1024;
-
 #[derive(Clone)]
 pub struct Backend {
     pub kind: String,
@@ -80,7 +73,7 @@ impl Backend {
 
     pub fn local_workspaces(&self, working_dir: &Path) -> Vec<String> {
         let dir = self.local_workspace_dir(working_dir);
-        let named = super::config::file_names(&dir).into_iter().filter(|name| dir.join(name).is_dir());
+        let named = crate::files::file_names(&dir).into_iter().filter(|name| dir.join(name).is_dir());
         [DEFAULT_WORKSPACE.into()].into_iter().chain(named).collect()
     }
 
@@ -187,46 +180,4 @@ pub fn effective_settings(settings: &Map<String, Value>, files: &[PathBuf]) -> M
         };
     }
     effective
-}
-
-/// The flags that give init these settings and then these files, with no value on the command line.
-pub fn inputs(settings: &Map<String, Value>, files: &[PathBuf], scratch: &Scratch) -> Result<Inputs> {
-    let mut inputs = Inputs::default();
-    let mut text = String::new();
-    for (name, value) in settings {
-        ensure!(is_identifier(name), "backend_config: {name:?} is not the name of a setting");
-        match value {
-            // Only the backend's schema tells an object from text that looks like one, such as a JSON key.
-            Value::String(typed)
-                if typed.trim_start().starts_with(['{', '[']) && typed.len() <= LONGEST_HIDDEN_SETTING =>
-            {
-                inputs.hidden_flags.push(format!("-backend-config={name}={typed}"));
-            }
-            Value::String(typed) if typed.trim_start().starts_with(['{', '[']) && hcl::is_expression(typed) => {
-                text += &format!("{name} = (\n{typed}\n)\n");
-            }
-            Value::Object(entries)
-                if BLOCK_SETTINGS.contains(&name.as_str()) && entries.keys().all(|key| is_identifier(key)) =>
-            {
-                let lines: String =
-                    entries.iter().map(|(key, value)| format!("{key} = {}\n", hcl::encode(value))).collect();
-                text += &format!("{name} {{\n{lines}}}\n");
-            }
-            _ => text += &format!("{name} = {}\n", hcl::encode(value)),
-        }
-    }
-    let own = (!text.is_empty()).then(|| scratch.write("backend_config.tfbackend", text)).transpose()?;
-    for file in own.iter().chain(files) {
-        // The engine takes any argument with `=` in it for a setting.
-        let has_equals_sign = file.to_string_lossy().contains('=');
-        let file = if has_equals_sign { link_in(scratch, file)? } else { file.clone() };
-        inputs.flags.push(format!("-backend-config={}", file.display()));
-    }
-    Ok(inputs)
-}
-
-fn link_in(scratch: &Scratch, file: &Path) -> Result<PathBuf> {
-    let link = scratch.new_path(&file.file_name().unwrap_or_default().to_string_lossy().replace('=', "_"))?;
-    std::os::unix::fs::symlink(file, &link)?;
-    Ok(link)
 }

@@ -78,6 +78,11 @@ pub fn is_valid(text: &str) -> bool {
     !segments.is_empty() && rest.is_empty() && !segments.iter().any(|segment| has_template(segment.key))
 }
 
+/// `name` inside the module `parent`, which is empty for the root.
+pub fn qualified(parent: &str, name: &str) -> String {
+    if parent.is_empty() { name.into() } else { format!("{parent}.{name}") }
+}
+
 /// The address without instance keys: the block that declares it.
 pub fn without_keys(address: &str) -> String {
     split(address).0.iter().map(|segment| segment.name).collect::<Vec<_>>().join(".")

@@ -6,7 +6,8 @@ use std::path::Path;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, NodeFiltered, Walker};
 
-use super::config::{Call, SourceFile, qualified};
+use super::address::qualified;
+use super::config::{Call, SourceFile};
 use super::hcl::{Attribute, Block};
 use super::{address, hcl};
 

@@ -1,21 +1,17 @@
-//! Gives variables the meaning of `-var` without putting their values on a command line.
+//! The root module's input variables.
 
 use std::collections::HashMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::commands::Inputs;
 use super::config::Module;
 use super::hcl::Body;
-use super::{config, hcl};
-use crate::system::scratch::Scratch;
 
 /// What the engine makes of the text in `-var name=text`.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Reading {
+pub enum Reading {
     #[default]
     Literal,
     Expression,
@@ -65,6 +61,10 @@ impl Declarations {
         self.known.keys().map(String::as_str)
     }
 
+    pub fn reading(&self, name: &str) -> Reading {
+        self.known.get(name).map_or(Reading::Unknown, |declaration| declaration.reading)
+    }
+
     pub fn is_undeclared(&self, name: &str) -> bool {
         self.is_complete && !self.known.contains_key(name)
     }
@@ -85,34 +85,6 @@ impl Declarations {
 
     pub fn may_have_secrets(&self) -> bool {
         !self.is_complete || self.names().any(|name| self.is_secret(name))
-    }
-
-    /// The flags that set `values` and then read `files`, which therefore win.
-    pub fn inputs<'a>(
-        &self,
-        values: impl Iterator<Item = (&'a String, &'a Value)>,
-        files: impl Iterator<Item = &'a PathBuf>,
-        scratch: &Scratch,
-    ) -> Result<Inputs> {
-        let mut inputs = Inputs::default();
-        let (mut exact, mut expressions) = (Map::new(), String::new());
-        for (name, value) in values {
-            let reading = self.known.get(name).map_or(Reading::Unknown, |declaration| declaration.reading);
-            match (scalar_text(value), reading) {
-                (None, _) => drop(exact.insert(name.clone(), value.clone())),
-                (Some(text), Reading::Literal) => drop(exact.insert(name.clone(), text.into())),
-                (Some(text), Reading::Expression) if hcl::is_expression(&text) => {
-                    expressions += &format!("{name} = (\n{text}\n)\n");
-                }
-                (Some(text), _) => inputs.hidden_flags.push(format!("-var={name}={text}")),
-            }
-        }
-        inputs.flags.extend(exact_values_flag(exact, scratch)?);
-        if !expressions.is_empty() {
-            inputs.flags.push(file_flag(&scratch.write("variables.tfvars", expressions)?));
-        }
-        inputs.flags.extend(files.map(|file| file_flag(file)));
-        Ok(inputs)
     }
 
     /// The values of secret variables among those given, and from the environment, defaults and these files.
@@ -145,26 +117,11 @@ fn reading(type_expression: &str) -> Reading {
     }
 }
 
-fn file_flag(file: &Path) -> String {
-    format!("-var-file={}", file.display())
-}
-
-/// A flag that sets these values as they are. In JSON, text is never a template.
-pub fn exact_values_flag(values: Map<String, Value>, scratch: &Scratch) -> Result<Option<String>> {
-    if values.is_empty() {
-        return Ok(None);
-    }
-    // One line each, so that an error about one variable quotes no other.
-    let lines: Vec<String> =
-        values.iter().map(|(name, value)| format!("{}: {value}", Value::from(name.as_str()))).collect();
-    Ok(Some(file_flag(&scratch.write("variables.tfvars.json", format!("{{\n{}\n}}\n", lines.join(",\n")))?)))
-}
-
 /// The values of a flag that the user gives to operations through the environment.
 fn ambient_values(flag: &str) -> Vec<String> {
     let mut values = Vec::new();
     for verb in ["plan", "apply", "destroy"] {
-        let mut words = shlex::split(&super::cli::ambient_flags(verb)).unwrap_or_default().into_iter();
+        let mut words = shlex::split(&crate::engine::cli::ambient_flags(verb)).unwrap_or_default().into_iter();
         while let Some(word) = words.next() {
             match word.trim_start_matches('-').strip_prefix(flag) {
                 Some("") => values.extend(words.next()),
@@ -186,7 +143,7 @@ pub fn automatic_files(working_dir: &Path) -> Vec<PathBuf> {
         let stem = name.strip_suffix(".json").unwrap_or(name);
         stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
     };
-    config::file_names(working_dir).into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect()
+    crate::files::file_names(working_dir).into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect()
 }
 
 /// A string, number or bool as it would be typed on a command line.

@@ -7,9 +7,11 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
+use super::address::qualified;
 use super::hcl;
 use super::hcl::{Block, Body};
 use crate::files;
+use crate::files::file_names;
 
 /// Holds the blocks for `forget`, `moves` and `imports` while a plan is made.
 pub const GENERATED_FILE: &str = "ansible-terraform-generated.tf";
@@ -112,10 +114,6 @@ impl Module {
     }
 }
 
-pub fn file_names(dir: &Path) -> BTreeSet<String> {
-    fs::read_dir(dir).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
-}
-
 impl Config {
     /// `is_tofu` may have to wait for a process, so it is asked only if there are `.tofu` files.
     pub fn read(dir: &Path, is_tofu: impl FnOnce() -> bool) -> Self {
@@ -191,10 +189,6 @@ impl Config {
             || std::env::var_os("TF_ENCRYPTION").is_some()
             || settings.flat_map(|block| block.body.all_attributes()).any(|attribute| attribute.value.is_none())
     }
-}
-
-pub fn qualified(parent: &str, name: &str) -> String {
-    if parent.is_empty() { name.into() } else { format!("{parent}.{name}") }
 }
 
 pub fn module_manifest(data_dir: &Path) -> PathBuf {

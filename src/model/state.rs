@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::address;
-use super::config::qualified;
+use super::address::qualified;
 use crate::files;
 
 /// `{name: {sensitive, type, value}}`, as `output -json` prints it.

@@ -1,0 +1,12 @@
+//! What the engine works with, as data: addresses, plans, state, backends and the configuration.
+//! Nothing here starts a process or reads the environment.
+
+pub mod address;
+pub mod archive;
+pub mod backend;
+pub mod config;
+pub mod hcl;
+pub mod plan;
+pub mod references;
+pub mod state;
+pub mod variables;
