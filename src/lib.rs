@@ -8,5 +8,6 @@ pub mod install;
 pub mod model;
 pub mod notice;
 pub mod query;
+pub mod secrets;
 pub mod system;
 pub mod task;

@@ -1,7 +1,6 @@
 //! Explains `Error: Cycle`. The members come from the engine, and the references between them from the HCL.
 
 mod loops;
-mod names;
 pub mod picture;
 mod svg;
 
@@ -15,7 +14,7 @@ use petgraph::visit::{EdgeRef, NodeFiltered};
 use serde::Serialize;
 
 use self::loops::Loops;
-use crate::engine::diagnostics;
+use crate::engine::output::{cycles, diagnostics};
 use crate::model::config::Config;
 use crate::model::references::{Kind, References};
 
@@ -54,10 +53,10 @@ pub fn diagnose(stderr: &Path, config: &Config, data_dir: &Path) -> Vec<Cycle> {
     let tree = config.tree(Some(data_dir));
     let references = References::of(&tree);
     let mut cycles = Vec::new();
-    for members in names::reported_cycles(&String::from_utf8_lossy(&fs::read(stderr).unwrap_or_default())) {
+    for members in cycles::reported_cycles(&String::from_utf8_lossy(&fs::read(stderr).unwrap_or_default())) {
         let found = sourced_cycles(&references, &members, &config.dir);
         if found.is_empty() {
-            let members: BTreeSet<String> = members.iter().map(|member| names::without_note(member).into()).collect();
+            let members: BTreeSet<String> = members.iter().map(|member| cycles::without_note(member).into()).collect();
             cycles.push(Cycle { members: members.into_iter().collect(), edges: Vec::new(), loops: Loops::default() });
         }
         cycles.extend(found);
@@ -70,7 +69,7 @@ pub fn diagnose(stderr: &Path, config: &Config, data_dir: &Path) -> Vec<Cycle> {
 fn sourced_cycles(references: &References, members: &[String], project: &Path) -> Vec<Cycle> {
     let graph = &references.graph;
     let named: HashSet<NodeIndex> =
-        members.iter().filter_map(|member| references.find(&names::declared_as(member))).collect();
+        members.iter().filter_map(|member| references.find(&cycles::declared_as(member))).collect();
     // The engine knows a provider by its source, and the configuration by a local name.
     let may_be_member = |node| {
         named.contains(&node) || is_module_boundary(references, node) || graph[node].address.contains("provider.")

@@ -2,10 +2,7 @@
 
 pub mod cli;
 pub mod commands;
-pub mod diagnostics;
 pub mod inputs;
-pub mod progress;
-pub mod provisioner;
-pub mod terminal;
+pub mod output;
 pub mod terragrunt;
 pub mod version;

@@ -11,7 +11,7 @@ use super::source::Source;
 use crate::model::backend::is_credential;
 use crate::model::state::{Resource, Stored, StoredInstance};
 use crate::model::variables::scalar_text;
-use crate::task::secrets::Secrets;
+use crate::secrets::Secrets;
 
 /// Each type of machine, with the attributes that may hold its address, best first.
 const MACHINES: [(&str, &[&str]); 10] = [

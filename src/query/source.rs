@@ -9,19 +9,19 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::engine::cli::{Engine, Failure};
 use crate::engine::commands::{Commands, Inputs};
-use crate::engine::diagnostics;
+use crate::engine::output::diagnostics;
 use crate::engine::version::Product;
 use crate::files;
 use crate::model::backend;
 use crate::model::config::Config;
 use crate::model::state::{Outputs, State, Stored};
 use crate::notice::Notice;
+use crate::secrets::Secrets;
 use crate::system::lock::{Access, Claim, Lock};
 use crate::system::process::Step;
 use crate::task::location::{Location, listed_workspaces};
 use crate::task::report;
 use crate::task::request::project_dir;
-use crate::task::secrets::Secrets;
 use crate::task::session::DEFAULT_PATIENCE;
 
 pub struct Source {

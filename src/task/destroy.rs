@@ -8,7 +8,7 @@ use super::session::Logging;
 use super::workdir::Workdir;
 use crate::engine::cli;
 use crate::engine::cli::Failure;
-use crate::engine::progress::Progress;
+use crate::engine::output::progress::Progress;
 use crate::model::plan::{Action, Change};
 use crate::model::state::State;
 use crate::notice::Notice;

@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use crate::engine::cli::Failure;
-use crate::engine::diagnostics;
+use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 
 pub fn hint(session: &Session, failure: &Failure) -> Option<&'static str> {

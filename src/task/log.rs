@@ -9,8 +9,8 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
-use super::secrets::Secrets;
-use crate::engine::terminal::plain_line;
+use crate::engine::output::terminal::plain_line;
+use crate::secrets::Secrets;
 
 const CHUNK: u64 = 1 << 20;
 

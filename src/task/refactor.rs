@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use super::options::Move;
 use super::workdir::Workdir;
 use crate::engine::cli::Failure;
-use crate::engine::diagnostics;
+use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 use crate::model::config::GENERATED_FILE;
 use crate::model::plan::Plan;

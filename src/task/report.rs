@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 
 use super::hints::hint;
 use super::journal::Journal;
-use super::secrets::{Secrets, leftmost_longest};
 use super::session::Session;
 use crate::ansible::reply::Reply;
 use crate::engine::cli::Failure;
-use crate::engine::{diagnostics, progress};
+use crate::engine::output::{diagnostics, progress};
 use crate::model::plan::without_sensitive_values;
 use crate::notice::Notice;
+use crate::secrets::{Secrets, leftmost_longest};
 use crate::system::process::Finished;
 use crate::system::stop;
 use crate::system::stop::Stopped;

@@ -9,11 +9,11 @@ use serde_json::Value;
 use super::journal::Journal;
 use super::log::Log;
 use super::request::Request;
-use super::secrets::Secrets;
 use crate::engine::cli::{Engine, Failure};
 use crate::engine::commands::Command;
-use crate::engine::provisioner;
+use crate::engine::output::provisioner;
 use crate::notice::Notice;
+use crate::secrets::Secrets;
 use crate::system::lock::Claim;
 use crate::system::process::Finished;
 

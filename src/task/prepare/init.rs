@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::init_record::InitRecord;
 use crate::engine::cli::Failure;
 use crate::engine::commands::InitFlags;
-use crate::engine::diagnostics;
+use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 use crate::model::backend;
 use crate::model::backend::DEFAULT_WORKSPACE;

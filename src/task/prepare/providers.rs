@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::cli::Failure;
-use crate::engine::diagnostics;
+use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 use crate::model::backend::Backend;
 use crate::model::state::State;

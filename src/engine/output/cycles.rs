@@ -1,6 +1,6 @@
 //! The names in the engine's cycle errors.
 
-use crate::engine::diagnostics;
+use super::diagnostics;
 
 /// The members of each cycle in `stderr`.
 pub fn reported_cycles(stderr: &str) -> Vec<Vec<String>> {

@@ -11,7 +11,7 @@ use std::os::unix::fs::FileExt;
 use daachorse::{DoubleArrayAhoCorasick, DoubleArrayAhoCorasickBuilder, MatchKind};
 use serde_json::Value;
 
-use crate::engine::terminal::{BOX_SIDE, color_code_length, plain_line};
+use crate::engine::output::terminal::{BOX_SIDE, color_code_length, plain_line};
 use crate::model::hcl;
 
 const MASK: &[u8] = b"********";

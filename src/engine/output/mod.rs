@@ -1,0 +1,7 @@
+//! Every phrase of the engine that we act on. Nothing outside this folder interprets its text.
+
+pub mod cycles;
+pub mod diagnostics;
+pub mod progress;
+pub mod provisioner;
+pub mod terminal;
