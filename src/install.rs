@@ -10,18 +10,18 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
 use crate::ansible::docs::Manual;
-use crate::system::process::{Invocation, Runner};
+use crate::engine::environment::Environment;
+use crate::engine::launcher;
+use crate::system::process::{Invocation, Overrides, Runner};
 use crate::{files, query, task};
 
 const OVERLAY_MARKER: &str = ".ansible-terraform-overlay";
 const COLLECTION: &str = "community/general";
 
 /// Returns what to tell the user.
-pub fn modules(dir: Option<&Path>) -> Result<String> {
+pub fn modules(dir: Option<&Path>, environment: &Environment) -> Result<String> {
     let home = || {
-        env::var_os("ANSIBLE_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(Path::new(&env::var_os("HOME")?).join(".ansible")))
+        environment.path("ANSIBLE_HOME").map(PathBuf::from).or_else(|| Some(environment.path("HOME")?.join(".ansible")))
     };
     let dir = dir
         .map(PathBuf::from)
@@ -63,7 +63,7 @@ fn put(dir: &Path, manual: &Manual) -> Result<()> {
 }
 
 /// Mirrors the installed community.general by symlinks, with our `terraform` in place of its own.
-pub fn overlay(collections: &Path) -> Result<String> {
+pub fn overlay(collections: &Path, environment: &Environment) -> Result<String> {
     let overlay = path::absolute(collections)?.join("ansible_collections").join(COLLECTION);
     let is_ours = overlay.join(OVERLAY_MARKER).is_file() && !overlay.is_symlink();
     if overlay.symlink_metadata().is_ok() && !is_ours {
@@ -72,7 +72,7 @@ pub fn overlay(collections: &Path) -> Result<String> {
             overlay.display()
         );
     }
-    let installed = installed_collection()?;
+    let installed = installed_collection(environment)?;
     if is_ours {
         fs::remove_dir_all(&overlay)?;
     }
@@ -106,13 +106,18 @@ pub fn overlay(collections: &Path) -> Result<String> {
 }
 
 /// The copy of community.general that Ansible would use without any overlay.
-fn installed_collection() -> Result<Option<PathBuf>> {
-    let program =
-        which::which("ansible-galaxy").context("ansible-galaxy is needed on PATH, to find community.general")?;
-    let runner = Runner::default();
+fn installed_collection(environment: &Environment) -> Result<Option<PathBuf>> {
+    let program = launcher::on_path("ansible-galaxy".as_ref(), environment)
+        .context("ansible-galaxy is needed on PATH, to find community.general")?;
+    let runner = Runner::new(environment.temp_dir());
     let args = ["collection", "list", "--format", "json"].map(String::from).into();
-    let invocation =
-        Invocation { program: &program, args, dir: &env::current_dir()?, env: Vec::new(), forwards_interrupt: true };
+    let invocation = Invocation {
+        program: &program,
+        args,
+        dir: &env::current_dir()?,
+        env: Overrides::new(),
+        forwards_interrupt: true,
+    };
     let run = runner.start(&invocation)?.wait();
     let complaint = fs::read_to_string(&run.stderr)?;
     if run.rc != 0 && complaint.contains("None of the provided paths") {

@@ -7,6 +7,7 @@ use std::{env, io, process, thread};
 use ansible_terraform::ansible::call::Call;
 use ansible_terraform::ansible::reply::Reply;
 use ansible_terraform::ansible::spec;
+use ansible_terraform::engine::environment::Environment;
 use ansible_terraform::system::supervisor::Role;
 use ansible_terraform::system::{panics, supervisor};
 use ansible_terraform::{files, install, query, task};
@@ -42,18 +43,19 @@ const STACK_SIZE: usize = 256 << 20;
 
 fn main() {
     panics::silence();
+    let environment = &Environment::capture();
     let arguments: Vec<PathBuf> = env::args_os().map(PathBuf::from).collect();
     let words: Vec<&str> = arguments.iter().skip(1).map(|argument| argument.to_str().unwrap_or("?")).collect();
     let outcome = match words.as_slice() {
         [] | ["--help" | "-h" | "help"] | ["install", "--help" | "-h"] => Ok(HELP.into()),
         ["--version" | "-V"] => Ok(format!("ansible-terraform {}", env!("CARGO_PKG_VERSION"))),
-        ["install"] => install::modules(None),
-        ["install", "--as-community-general", _] => install::overlay(&arguments[3]),
-        ["install", dir] if !dir.starts_with('-') => install::modules(Some(&arguments[2])),
+        ["install"] => install::modules(None, environment),
+        ["install", "--as-community-general", _] => install::overlay(&arguments[3], environment),
+        ["install", dir] if !dir.starts_with('-') => install::modules(Some(&arguments[2]), environment),
         ["manual", module] => manual(module, "markdown"),
         ["manual", module, format] => manual(module, format),
-        ["inventory"] => on_large_stack(inventory),
-        [file] if !file.starts_with('-') => process::exit(serve(&arguments[0], &arguments[1])),
+        ["inventory"] => on_large_stack(|| inventory(environment)),
+        [file] if !file.starts_with('-') => process::exit(serve(&arguments[0], &arguments[1], environment)),
         _ => Err(anyhow::anyhow!("cannot make sense of these arguments; see --help")),
     };
     match outcome {
@@ -73,10 +75,10 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T>
 }
 
 /// Acts as a module, and returns the exit code.
-fn serve(executable: &Path, args_file: &Path) -> i32 {
+fn serve(executable: &Path, args_file: &Path, environment: &Environment) -> i32 {
     let reply = match supervisor::split() {
         Ok(Role::Front(code)) => return code,
-        Ok(Role::Worker) => on_large_stack(|| run_module(executable, args_file)),
+        Ok(Role::Worker) => on_large_stack(|| run_module(executable, args_file, environment)),
         Err(error) => Err(error),
     };
     let reply = reply.unwrap_or_else(|error| Reply::failed(&error));
@@ -85,21 +87,40 @@ fn serve(executable: &Path, args_file: &Path) -> i32 {
     i32::from(reply.failure.is_some())
 }
 
-fn run_module(executable: &Path, args_file: &Path) -> Result<Reply> {
+fn run_module(executable: &Path, args_file: &Path, environment: &Environment) -> Result<Reply> {
     let call = Call::read(args_file)?;
     call.discard_upload(args_file, executable);
     let Call { module_name, mode, arguments, .. } = call;
     let mut warnings = Vec::new();
     let outcome = panics::contain(|| {
-        if cfg!(debug_assertions) && env::var_os("ANSIBLE_TERRAFORM_TEST_PANIC").is_some() {
+        if cfg!(debug_assertions) && environment.get("ANSIBLE_TERRAFORM_TEST_PANIC").is_some() {
             panic!("asked to");
         }
         if executable.file_name().is_some_and(|name| name.to_string_lossy().contains(query::output::MANUAL.name)) {
             let name = module_name.as_deref().unwrap_or(query::output::MANUAL.name);
-            query::output::run(spec::parse(name, query::output::Options::SPECS, arguments, &mut warnings)?)
+            query::output::run(
+                spec::parse(
+                    name,
+                    query::output::Options::SPECS,
+                    arguments,
+                    &|name| environment.exactly(name).map(String::from),
+                    &mut warnings,
+                )?,
+                environment,
+            )
         } else {
             let name = module_name.as_deref().unwrap_or(task::manual::MANUAL.name);
-            task::run(spec::parse(name, task::options::Options::SPECS, arguments, &mut warnings)?, mode)
+            task::run(
+                spec::parse(
+                    name,
+                    task::options::Options::SPECS,
+                    arguments,
+                    &|name| environment.exactly(name).map(String::from),
+                    &mut warnings,
+                )?,
+                environment,
+                mode,
+            )
         }
     });
     let mut reply = outcome.unwrap_or_else(|error| Reply::failed(&error));
@@ -115,9 +136,9 @@ fn print_json(value: &impl Serialize) -> Result<()> {
     Ok(stdout.flush()?)
 }
 
-fn inventory() -> Result<String> {
+fn inventory(environment: &Environment) -> Result<String> {
     let query = files::read_json(io::stdin().lock()).context("cannot read the query")?;
-    Ok(serde_json::to_string(&query::inventory::build(&query)?)?)
+    Ok(serde_json::to_string(&query::inventory::build(&query, environment)?)?)
 }
 
 fn manual(module: &str, format: &str) -> Result<String> {

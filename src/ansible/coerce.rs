@@ -1,6 +1,6 @@
 //! The conversions that `AnsibleModule` applies to arguments. `None` means that a value does not fit.
 
-use std::{env, fs};
+use std::fs;
 
 use serde_json::{Map, Value};
 
@@ -47,11 +47,14 @@ pub fn text(value: Value) -> Option<String> {
     }
 }
 
-pub fn path(typed: &str) -> String {
-    let path = shellexpand::env_with_context_no_errors(typed, |name| env::var(name).ok());
+/// Looks up an environment variable.
+pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub fn path(typed: &str, variables: Variables) -> String {
+    let path = shellexpand::env_with_context_no_errors(typed, variables);
     let Some(rest) = path.strip_prefix('~') else { return path.into_owned() };
     let (user, below) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let home = if user.is_empty() { env::var("HOME").ok() } else { home_of(user) };
+    let home = if user.is_empty() { variables("HOME") } else { home_of(user) };
     home.map_or_else(|| path.to_string(), |home| home + below)
 }
 

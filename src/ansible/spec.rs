@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::coerce;
+use super::coerce::Variables;
 use crate::notice::Notice;
 
 #[derive(Clone, Copy)]
@@ -82,6 +83,7 @@ pub fn parse<T: DeserializeOwned>(
     module: &str,
     specs: &[Spec],
     given: Map<String, Value>,
+    variables: Variables,
     warnings: &mut Vec<Notice>,
 ) -> Result<T> {
     reject_unknown(&format!("({module}) module"), specs, &given)?;
@@ -90,7 +92,7 @@ pub fn parse<T: DeserializeOwned>(
             warnings.push(Notice::plain(format!("Both option {} and its alias {alias} are set.", spec.name)));
         }
     }
-    Ok(serde_json::from_value(convert_all(specs, given)?)?)
+    Ok(serde_json::from_value(convert_all(specs, given, variables)?)?)
 }
 
 fn is_set(given: &Map<String, Value>, name: &str) -> bool {
@@ -124,7 +126,7 @@ pub fn closest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> Op
     scored.filter(|(score, _)| *score > 0.85).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
 }
 
-fn convert_all(specs: &[Spec], mut given: Map<String, Value>) -> Result<Value> {
+fn convert_all(specs: &[Spec], mut given: Map<String, Value>, variables: Variables) -> Result<Value> {
     let missing = specs.iter().filter(|spec| spec.required && !is_set(&given, spec.name));
     let missing: Vec<&str> = missing.map(|spec| spec.name).collect();
     if !missing.is_empty() {
@@ -135,7 +137,7 @@ fn convert_all(specs: &[Spec], mut given: Map<String, Value>) -> Result<Value> {
         let name = spec.alias.filter(|alias| is_set(&given, alias)).unwrap_or(spec.name);
         let value = given.remove(name).filter(|value| !value.is_null()).or(spec.default.map(Value::from));
         let value = match (value, spec.kind) {
-            (Some(value), kind) => convert(spec.name, kind, value)?,
+            (Some(value), kind) => convert(spec.name, kind, value, variables)?,
             (None, Kind::List(_)) => Value::Array(Vec::new()),
             (None, Kind::Dict) => Value::Object(Map::new()),
             (None, _) => Value::Null,
@@ -145,7 +147,7 @@ fn convert_all(specs: &[Spec], mut given: Map<String, Value>) -> Result<Value> {
     Ok(converted.into())
 }
 
-fn convert(name: &str, kind: Kind, value: Value) -> Result<Value> {
+fn convert(name: &str, kind: Kind, value: Value, variables: Variables) -> Result<Value> {
     let found = coerce::python_type(&value);
     // The value is left out: it may be a secret.
     let unfit = |wanted: &str| {
@@ -159,7 +161,7 @@ fn convert(name: &str, kind: Kind, value: Value) -> Result<Value> {
             allowed.ok_or_else(|| Notice::plain(format!("{name} must be between {least} and {}", u32::MAX)))?.into()
         }
         Kind::Str => coerce::text(value).ok_or_else(|| unfit("str"))?.into(),
-        Kind::Path => coerce::path(&coerce::text(value).ok_or_else(|| unfit("path"))?).into(),
+        Kind::Path => coerce::path(&coerce::text(value).ok_or_else(|| unfit("path"))?, variables).into(),
         Kind::Choice(choices) => {
             let choice = coerce::text(value).ok_or_else(|| unfit("str"))?;
             if !choices.contains(&choice.as_str()) {
@@ -171,12 +173,12 @@ fn convert(name: &str, kind: Kind, value: Value) -> Result<Value> {
         Kind::Dict => coerce::dictionary(value).ok_or_else(|| unfit("dict: use JSON or key=value pairs"))?.into(),
         Kind::List(element) => {
             let items = coerce::list(value).ok_or_else(|| unfit("list"))?;
-            items.into_iter().map(|item| convert(name, *element, item)).collect::<Result<_>>()?
+            items.into_iter().map(|item| convert(name, *element, item, variables)).collect::<Result<_>>()?
         }
         Kind::Record(specs) => {
             let fields = coerce::dictionary(value).ok_or_else(|| unfit("dict"))?;
             reject_unknown(name, specs, &fields)?;
-            convert_all(specs, fields).map_err(|error| Notice::plain(format!("{error} found in {name}")))?
+            convert_all(specs, fields, variables).map_err(|error| Notice::plain(format!("{error} found in {name}")))?
         }
     })
 }

@@ -120,10 +120,6 @@ impl Commands {
         self.on_state_file(self.locking(command).each("-parallelism", self.parallelism))
     }
 
-    pub fn version(&self) -> Command {
-        self.bare("version")
-    }
-
     pub fn init(&self, flags: &InitFlags, backend: &Inputs, variables: &Inputs) -> Command {
         // Releases from 0.15 to 1.0.9 have no locking flags here, so the default goes unsaid.
         self.lock_timeout(self.start("init").with(["-input=false"]).when(self.skips_lock, "-lock=false"))

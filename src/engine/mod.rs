@@ -1,8 +1,11 @@
-//! The engine's command line and its file formats. Knows no Ansible.
+//! Running Terraform or OpenTofu, and reading what they print. Knows no Ansible.
 
 pub mod cli;
 pub mod commands;
+pub mod environment;
+pub mod failure;
 pub mod inputs;
+pub mod launcher;
 pub mod output;
 pub mod terragrunt;
 pub mod version;

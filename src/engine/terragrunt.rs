@@ -1,28 +1,17 @@
 //! What is particular to Terragrunt: it runs the engine in a copy of the unit.
 
+use std::fs;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::environment::Environment;
 use crate::files;
 use crate::model::backend::Backend;
 use crate::model::state::State;
-
-pub const ENVIRONMENT: [(&str, &str); 6] = [
-    ("TG_TF_FORWARD_STDOUT", "true"),
-    ("TG_NON_INTERACTIVE", "true"),
-    ("TG_NO_COLOR", "true"),
-    ("TG_LOG_LEVEL", "error"),
-    ("TG_NO_AUTO_INIT", "true"),
-    ("TG_NO_AUTO_APPROVE", "true"),
-];
-
-/// Terragrunt writes a unit's generated files before `show`, but not before `version` or `info print`.
-pub const GENERATE_AND_TELL_VERSION: [&str; 2] = ["show", "-version"];
 
 /// What is used of `render --json`.
 #[derive(Deserialize)]
@@ -55,13 +44,17 @@ pub fn working_dir(info: &Path, unit: &Path) -> Result<PathBuf> {
 }
 
 /// Any Terragrunt command copies the unit's files, state included, over those in its cache.
-pub fn refuse_stale_state<'a>(unit: &Path, render: impl Fn() -> Result<&'a Unit>) -> Result<()> {
+pub fn refuse_stale_state<'a>(
+    unit: &Path,
+    environment: &Environment,
+    render: impl Fn() -> Result<Option<&'a Unit>>,
+) -> Result<()> {
     let local = Backend::default();
     for workspace in local.local_workspaces(unit) {
         let relative = local.local_state(Path::new(""), &workspace);
         let Ok(own) = fs::read(unit.join(&relative)) else { continue };
-        let configured = render()?.download_dir.clone().filter(|dir| !dir.as_os_str().is_empty());
-        let chosen = env::var_os("TG_DOWNLOAD_DIR").map(PathBuf::from).or(configured);
+        let configured = render()?.and_then(|unit| unit.download_dir.clone()).filter(|dir| !dir.as_os_str().is_empty());
+        let chosen = environment.path("TG_DOWNLOAD_DIR").map(PathBuf::from).or(configured);
         let cache = unit.join(chosen.unwrap_or(".terragrunt-cache".into()));
         for copy in copies(&cache).into_iter().filter(|copy| is_copy_of(copy, unit)).map(|copy| copy.join(&relative)) {
             let Ok(cached) = fs::read(&copy) else { continue };

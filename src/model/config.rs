@@ -186,7 +186,6 @@ impl Config {
         let settings = self.root.settings().filter(|block| block.kind != "required_providers");
         !self.root.is_wholly_read()
             || self.root.blocks_of("module").next().is_some()
-            || std::env::var_os("TF_ENCRYPTION").is_some()
             || settings.flat_map(|block| block.body.all_attributes()).any(|attribute| attribute.value.is_none())
     }
 }

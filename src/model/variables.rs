@@ -1,7 +1,6 @@
 //! The root module's input variables.
 
 use std::collections::HashMap;
-use std::env;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -87,15 +86,8 @@ impl Declarations {
         !self.is_complete || self.names().any(|name| self.is_secret(name))
     }
 
-    /// The values of secret variables among those given, and from the environment, defaults and these files.
+    /// The values of secret variables among those given, the defaults and these files.
     pub fn secrets<'a>(&self, given: impl Iterator<Item = (&'a String, &'a Value)>, files: &[Body]) -> Vec<Value> {
-        let text = |name: std::ffi::OsString| name.into_string().ok();
-        let ambient = env::vars_os().filter_map(|(name, value)| {
-            Some((text(name)?.strip_prefix("TF_VAR_")?.to_string(), Value::from(text(value)?)))
-        });
-        let flagged = ambient_values("var").into_iter().filter_map(|assignment| {
-            assignment.split_once('=').map(|(name, value)| (name.to_string(), Value::from(value)))
-        });
         let defaults = self.known.iter().filter_map(|(name, known)| Some((name.clone(), known.default.clone()?)));
         let filed = files.iter().flat_map(|file| &file.attributes).flat_map(|attribute| {
             // An error quotes the line as it is spelt, escapes and all.
@@ -104,7 +96,7 @@ impl Declarations {
             attribute.value.clone().into_iter().chain(spelling).map(|value| (attribute.name.clone(), value))
         });
         let given = given.map(|(name, value)| (name.clone(), value.clone()));
-        let all = given.chain(ambient).chain(flagged).chain(defaults).chain(filed);
+        let all = given.chain(defaults).chain(filed);
         all.filter(|(name, _)| self.is_secret(name)).map(|(_, value)| value).collect()
     }
 }
@@ -115,26 +107,6 @@ fn reading(type_expression: &str) -> Reading {
         "any" | "list" | "set" | "map" | "object" | "tuple" => Reading::Expression,
         _ => Reading::Unknown,
     }
-}
-
-/// The values of a flag that the user gives to operations through the environment.
-fn ambient_values(flag: &str) -> Vec<String> {
-    let mut values = Vec::new();
-    for verb in ["plan", "apply", "destroy"] {
-        let mut words = shlex::split(&crate::engine::cli::ambient_flags(verb)).unwrap_or_default().into_iter();
-        while let Some(word) = words.next() {
-            match word.trim_start_matches('-').strip_prefix(flag) {
-                Some("") => values.extend(words.next()),
-                rest => values.extend(rest.and_then(|rest| rest.strip_prefix('=')).map(String::from)),
-            }
-        }
-    }
-    values
-}
-
-/// The variable files that the user names through the environment.
-pub fn ambient_files(working_dir: &Path) -> Vec<PathBuf> {
-    ambient_values("var-file").iter().map(|name| working_dir.join(name)).collect()
 }
 
 /// The variable files that the engine reads without being told.

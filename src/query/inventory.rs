@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::source::Source;
+use crate::engine::environment::Environment;
 use crate::model::backend::is_credential;
 use crate::model::state::{Resource, Stored, StoredInstance};
 use crate::model::variables::scalar_text;
@@ -64,14 +65,19 @@ struct Group {
     variables: Map<String, Value>,
 }
 
-pub fn build(query: &Query) -> Result<Inventory> {
+pub fn build(query: &Query, environment: &Environment) -> Result<Inventory> {
     let mut inventory = Inventory::default();
     let projects: Vec<Option<&PathBuf>> =
         if query.project_path.is_empty() { vec![None] } else { query.project_path.iter().map(Some).collect() };
     for project in projects {
         let path = project.map(PathBuf::as_path);
-        let mut source =
-            Source::new(path, query.state_file.as_deref(), query.workspace.as_deref(), query.binary_path.as_deref())?;
+        let mut source = Source::new(
+            path,
+            query.state_file.as_deref(),
+            query.workspace.as_deref(),
+            query.binary_path.as_deref(),
+            environment,
+        )?;
         let stored = source.state().map_err(|error| anyhow!("{}", source.explain(&error)));
         let shown = path.or(query.state_file.as_deref()).unwrap_or(".".as_ref());
         if let Some(stored) = stored.with_context(|| shown.display().to_string())? {

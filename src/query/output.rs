@@ -9,7 +9,8 @@ use crate::ansible::docs::{Manual, ResultKey};
 use crate::ansible::reply::Reply;
 use crate::ansible::spec::Kind::{Bool, Choice, Path, Str};
 use crate::ansible::spec::options;
-use crate::engine::cli::Failure;
+use crate::engine::environment::Environment;
+use crate::engine::failure::Failure;
 use crate::model::plan::without_sensitive_values;
 use crate::model::variables::scalar_text;
 use crate::notice::Notice;
@@ -59,14 +60,19 @@ pub const MANUAL: Manual = Manual {
     ],
 };
 
-pub fn run(options: Options) -> Result<Reply> {
+pub fn run(options: Options, environment: &Environment) -> Result<Reply> {
     ensure!(
         options.format == "json" || options.name.is_some(),
         Notice::plain("format is raw but all of the following are missing: name")
     );
     let Options { project_path, state_file, workspace, binary_path, .. } = &options;
-    let mut source =
-        Source::new(project_path.as_deref(), state_file.as_deref(), workspace.as_deref(), binary_path.as_deref())?;
+    let mut source = Source::new(
+        project_path.as_deref(),
+        state_file.as_deref(),
+        workspace.as_deref(),
+        binary_path.as_deref(),
+        environment,
+    )?;
     let mut reply = Reply::default();
     reply.set("changed", false);
     if let Err(error) = answer(&options, &mut source, &mut reply) {

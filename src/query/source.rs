@@ -1,14 +1,15 @@
 //! Reads one state without creating or changing anything.
 
-use std::cell::OnceCell;
 use std::path;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::engine::cli::{Engine, Failure};
+use crate::engine::cli::Engine;
 use crate::engine::commands::{Commands, Inputs};
+use crate::engine::environment::Environment;
+use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::engine::version::Product;
 use crate::files;
@@ -22,15 +23,14 @@ use crate::system::process::Step;
 use crate::task::location::{Location, listed_workspaces};
 use crate::task::report;
 use crate::task::request::project_dir;
-use crate::task::session::DEFAULT_PATIENCE;
+use crate::task::session::LOCK_TIMEOUT;
 
 pub struct Source {
     project: PathBuf,
     state_file: Option<PathBuf>,
-    binary_path: Option<PathBuf>,
     workspace: Option<String>,
     /// Local state can be read with no engine installed.
-    engine: OnceCell<Engine>,
+    engine: Engine,
     secrets: Secrets,
     pub warnings: Vec<Notice>,
 }
@@ -47,6 +47,7 @@ impl Source {
         state_file: Option<&Path>,
         workspace: Option<&str>,
         binary_path: Option<&Path>,
+        environment: &Environment,
     ) -> Result<Self> {
         ensure!(
             project.is_some() || state_file.is_some(),
@@ -58,11 +59,10 @@ impl Source {
             bail!(Notice::new("Could not find state_file", format!(" \"{}\"", missing.display())));
         }
         Ok(Self {
+            engine: Engine::new(binary_path, &project, environment),
             project,
             state_file,
-            binary_path: binary_path.map(PathBuf::from),
             workspace: workspace.map(String::from),
-            engine: OnceCell::new(),
             secrets: Secrets::default(),
             warnings: Vec::new(),
         })
@@ -72,8 +72,7 @@ impl Source {
         match self.find::<IgnoredAny>()? {
             Found::InFile(stored) => Ok(stored.map(|stored| stored.outputs()).unwrap_or_default()),
             Found::BehindEngine(commands, _lock) => {
-                Ok(State::of_printed_outputs(&self.engine()?.run(&commands.output(&Inputs::default()))?.stdout)?
-                    .outputs)
+                Ok(State::of_printed_outputs(&self.engine.run(&commands.output(&Inputs::default()))?.stdout)?.outputs)
             }
         }
     }
@@ -83,14 +82,14 @@ impl Source {
             (Found::InFile(stored), _) => Ok(stored),
             (Found::BehindEngine(..), Some(file)) => Stored::read(file),
             (Found::BehindEngine(commands, _lock), None) => {
-                let run = self.engine()?.run(&commands.state_pull(&Inputs::default()))?;
+                let run = self.engine.run(&commands.state_pull(&Inputs::default()))?;
                 Stored::parse(files::from_first_brace(&run.stdout)?).context("cannot read what `state pull` printed")
             }
         }
     }
 
     pub fn steps(&self) -> Vec<Step> {
-        self.engine.get().map(|engine| engine.runner.steps()).unwrap_or_default()
+        self.engine.runner.steps()
     }
 
     pub fn explain(&self, error: &anyhow::Error) -> Notice {
@@ -99,34 +98,32 @@ impl Source {
         report::message(error, error.downcast_ref::<Failure>().filter(needs_init).map(|_| hint), &self.secrets)
     }
 
-    fn engine(&self) -> Result<&Engine> {
-        if let Some(engine) = self.engine.get() {
-            return Ok(engine);
-        }
-        let engine = Engine::find(self.binary_path.as_deref(), &self.project)?;
-        Ok(self.engine.get_or_init(|| engine))
-    }
-
     fn find<T: DeserializeOwned>(&mut self) -> Result<Found<T>> {
         if let Some(Ok(stored)) = self.state_file.as_deref().map(Stored::read) {
             return Ok(Found::InFile(stored));
         }
-        let is_unit = self.project.join("terragrunt.hcl").is_file() && self.engine()?.is_terragrunt;
+        let is_unit = self.project.join("terragrunt.hcl").is_file()
+            && self.engine.program().map(|_| self.engine.launcher.runs_in_copy())?;
         // An init in progress would change the backend under us, and Terragrunt's calls must not overlap.
         let subject = format!("the directory {}", self.project.display());
-        let claim = Claim { subject: &subject, holder: None, patience: DEFAULT_PATIENCE };
+        let claim = Claim {
+            subject: &subject,
+            holder: None,
+            timeout: LOCK_TIMEOUT,
+            temp_dir: self.engine.environment.temp_dir(),
+        };
         let lock = Lock::directory(&self.project, if is_unit { Access::Exclusive } else { Access::Shared }, &claim)?;
-        let working_dir = if is_unit { self.engine()?.working_dir()? } else { self.project.clone() };
-        let is_tofu = || self.engine().and_then(Engine::version).is_ok_and(|version| version.name == Product::OpenTofu);
+        let working_dir = if is_unit { self.engine.working_dir()? } else { self.project.clone() };
+        let is_tofu = || self.engine.version().is_ok_and(|version| version.name == Product::OpenTofu);
         let config = Config::read(&working_dir, is_tofu);
-        let location = Location::of(&config, self.workspace.as_deref())?;
+        let location = Location::of(&config, self.workspace.as_deref(), &self.engine.environment)?;
         if self.state_file.is_none() && config.root.files.is_empty() && !location.local_state(None).exists() {
             bail!(Notice::new(
                 "project_path holds neither a configuration nor a state",
                 format!(": {}", self.project.display())
             ));
         }
-        self.warnings.extend(location.ignored_selection(self.workspace.as_deref()));
+        self.warnings.extend(location.ignored_selection(self.workspace.as_deref(), &self.engine.environment));
         for (name, value) in &location.backend.settings {
             self.secrets.learn(&backend::credentials_in(name, value));
         }
@@ -152,7 +149,7 @@ impl Source {
             location.backend.local_workspaces(&location.working_dir)
         } else {
             let list = commands.in_workspace(location.neutral_workspace()).workspace_list(&Inputs::default());
-            listed_workspaces(&self.engine()?.run(&list)?.stdout)?
+            listed_workspaces(&self.engine.run(&list)?.stdout)?
         };
         let missing =
             Notice::new("There is no such workspace", format!(": {name}. The workspaces are: {}", known.join(", ")));

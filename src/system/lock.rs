@@ -1,11 +1,11 @@
 //! Kernel locks. They die with their holder, pass to a waiter at once, and are closed in every child.
 
+use std::fs;
 use std::fs::{File, OpenOptions, Permissions, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, test_kill_process};
@@ -13,20 +13,26 @@ use rustix::process::{Pid, test_kill_process};
 use super::stop;
 use crate::files;
 
+/// Whether others may hold a lock at the same time.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Shared,
     Exclusive,
 }
 
+/// The terms on which a lock is asked for.
 pub struct Claim<'a> {
     /// What is locked, in words.
     pub subject: &'a str,
     /// Who we are, for the message of a task that gives up waiting for us. `None` writes no such note.
     pub holder: Option<&'a str>,
-    pub patience: Duration,
+    /// How long to wait for it.
+    pub timeout: Duration,
+    /// Where lock files go if /tmp is not writable.
+    pub temp_dir: &'a Path,
 }
 
+/// A lock that is held until it is dropped.
 pub struct Lock {
     file: File,
     /// Removed while the lock is still held.
@@ -37,7 +43,7 @@ impl Lock {
     /// An exclusive lock on a name, across the host.
     pub fn named(name: &str, claim: &Claim) -> Result<Self> {
         let key = files::digest([name]);
-        let path = folder()?.join(&key);
+        let path = folder(claim)?.join(&key);
         let started = Instant::now();
         loop {
             let Some(file) = open_for_all(&path).with_context(|| format!("cannot open {}", path.display()))? else {
@@ -65,7 +71,7 @@ impl Lock {
     }
 
     /// Turns a shared lock into an exclusive one if nobody else holds it. On failure it may be lost altogether.
-    pub fn try_to_monopolise(&self) -> bool {
+    pub fn try_lock_exclusive(&self) -> bool {
         self.file.try_lock().is_ok()
     }
 }
@@ -79,8 +85,8 @@ impl Drop for Lock {
 }
 
 /// In /tmp where that is writable, so that every user and every task finds it whatever its `TMPDIR`.
-fn folder() -> Result<PathBuf> {
-    folder_in(Path::new("/tmp")).or_else(|_| folder_in(&env::temp_dir()))
+fn folder(claim: &Claim) -> Result<PathBuf> {
+    folder_in(Path::new("/tmp")).or_else(|_| folder_in(claim.temp_dir))
 }
 
 fn folder_in(parent: &Path) -> Result<PathBuf> {
@@ -116,14 +122,14 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
         Err(TryLockError::WouldBlock) => {}
     }
     let block = move || if shared { file.lock_shared() } else { file.lock() }.map(|()| file);
-    match stop::wait_for(claim.patience.saturating_sub(started.elapsed()), block)? {
+    match stop::wait_for(claim.timeout.saturating_sub(started.elapsed()), block)? {
         Some(locked) => locked.with_context(failed),
         None => {
             bail!(
                 "gave up waiting for {} after {} s: it is held by {}",
                 claim.subject,
-                claim.patience.as_secs(),
-                holders(key)
+                claim.timeout.as_secs(),
+                holders(key, claim)
             )
         }
     }
@@ -132,13 +138,13 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
 /// The note only serves messages, so a failure to write it is no reason to fail.
 fn leave_note(key: &str, claim: &Claim) -> Option<PathBuf> {
     let holder = claim.holder?;
-    let path = folder().ok()?.join(format!("{key}.{}", std::process::id()));
+    let path = folder(claim).ok()?.join(format!("{key}.{}", std::process::id()));
     let _ = fs::remove_file(&path);
     let _ = File::create_new(&path).ok()?.write_all(holder.as_bytes());
     Some(path)
 }
 
-fn holders(key: &str) -> String {
+fn holders(key: &str, claim: &Claim) -> String {
     let describe = |entry: fs::DirEntry| {
         let pid = entry.file_name().to_str()?.strip_prefix(key)?.strip_prefix('.')?.parse().ok()?;
         let alive = test_kill_process(Pid::from_raw(pid)?) != Err(rustix::io::Errno::SRCH);
@@ -146,6 +152,6 @@ fn holders(key: &str) -> String {
         (alive && is_note).then(|| format!("process {pid} ({})", fs::read_to_string(entry.path()).unwrap_or_default()))
     };
     let holders: Vec<String> =
-        fs::read_dir(folder().unwrap_or_default()).into_iter().flatten().flatten().filter_map(describe).collect();
+        fs::read_dir(folder(claim).unwrap_or_default()).into_iter().flatten().flatten().filter_map(describe).collect();
     if holders.is_empty() { "another process".into() } else { holders.join(", ") }
 }

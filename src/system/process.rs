@@ -2,6 +2,7 @@
 //! middle of an apply, and a daemon left by a provisioner would hold one open for ever.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -18,16 +19,20 @@ use crate::files;
 
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(50);
 
+/// Changes to the environment that a child inherits. `None` removes a variable.
+pub type Overrides = BTreeMap<String, Option<String>>;
+
+/// A program to start, and how.
 pub struct Invocation<'a> {
     pub program: &'a Path,
     pub args: Vec<String>,
     pub dir: &'a Path,
-    /// `None` removes a variable. The last mention of a name wins.
-    pub env: Vec<(String, Option<String>)>,
+    pub env: Overrides,
     /// The program passes an interrupt on by itself, so the rest of its process group must not get one.
     pub forwards_interrupt: bool,
 }
 
+/// A process that has ended, as the result's `steps` lists it.
 #[derive(Clone, Serialize)]
 pub struct Step {
     pub command: String,
@@ -36,6 +41,7 @@ pub struct Step {
     pub seconds: f64,
 }
 
+/// A process that has ended, with the files that hold its output.
 #[derive(Clone, Debug)]
 pub struct Finished {
     pub command: String,
@@ -44,6 +50,7 @@ pub struct Finished {
     pub stderr: PathBuf,
 }
 
+/// A process that may still run. Dropping it waits for the process to end.
 pub struct Running {
     pub stdout: PathBuf,
     stderr: PathBuf,
@@ -52,13 +59,17 @@ pub struct Running {
     exit: Receiver<()>,
 }
 
-#[derive(Default)]
+/// Starts processes and remembers them. Their output files last as long as it does.
 pub struct Runner {
     pub scratch: Scratch,
     steps: RefCell<Vec<Arc<OnceLock<Step>>>>,
 }
 
 impl Runner {
+    pub fn new(temp_dir: &Path) -> Self {
+        Self { scratch: Scratch::new(temp_dir), steps: RefCell::default() }
+    }
+
     pub fn start(&self, invocation: &Invocation) -> Result<Running> {
         let (stdout, stderr) = (self.scratch.new_path("stdout")?, self.scratch.new_path("stderr")?);
         let mut expression = duct::cmd(invocation.program, &invocation.args)
@@ -71,8 +82,7 @@ impl Runner {
                 command.process_group(0);
                 Ok(())
             });
-        // In duct the innermost setting wins.
-        for (name, value) in invocation.env.iter().rev() {
+        for (name, value) in &invocation.env {
             expression = match value {
                 Some(value) => expression.env(name, value),
                 None => expression.env_remove(name),

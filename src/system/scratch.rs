@@ -3,8 +3,8 @@
 use std::cell::{Cell, OnceCell};
 use std::fs::{File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::path::PathBuf;
-use std::{env, fs, path};
+use std::path::{Path, PathBuf};
+use std::{fs, path};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
@@ -12,20 +12,24 @@ use tempfile::TempDir;
 const PREFIX: &str = "ansible-terraform-run-";
 
 /// Made on first use, so a task that runs no process writes nothing.
-#[derive(Default)]
 pub struct Scratch {
+    parent: PathBuf,
     folder: OnceCell<(TempDir, File)>,
     paths_given: Cell<usize>,
 }
 
 impl Scratch {
+    pub fn new(temp_dir: &Path) -> Self {
+        Self { parent: temp_dir.into(), folder: OnceCell::new(), paths_given: Cell::new(0) }
+    }
+
     /// A path that ends in `name` and has not been given out before.
     pub fn new_path(&self, name: &str) -> Result<PathBuf> {
         let (folder, _) = match self.folder.get() {
             Some(folder) => folder,
             None => {
-                let made = make_locked_folder()
-                    .with_context(|| format!("cannot make a temporary folder in {}", env::temp_dir().display()))?;
+                let made = make_locked_folder(&self.parent)
+                    .with_context(|| format!("cannot make a temporary folder in {}", self.parent.display()))?;
                 self.folder.get_or_init(|| made)
             }
         };
@@ -40,8 +44,8 @@ impl Scratch {
     }
 }
 
-fn make_locked_folder() -> Result<(TempDir, File)> {
-    let parent = path::absolute(env::temp_dir())?;
+fn make_locked_folder(parent: &Path) -> Result<(TempDir, File)> {
+    let parent = path::absolute(parent)?;
     loop {
         let folder =
             tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(&parent)?;
@@ -54,9 +58,9 @@ fn make_locked_folder() -> Result<(TempDir, File)> {
 }
 
 /// Removes the folders of this user's runs that were killed before they could.
-pub fn sweep() {
+pub fn sweep(temp_dir: &Path) {
     let user = rustix::process::geteuid().as_raw();
-    for entry in fs::read_dir(env::temp_dir()).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(temp_dir).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(PREFIX)
             && entry.metadata().is_ok_and(|found| found.is_dir() && found.uid() == user)
             && let Ok(lock) = File::open(entry.path())

@@ -9,8 +9,8 @@ use super::refactor;
 use super::saved_plan::SavedPlan;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::engine::cli::Failure;
 use crate::engine::commands::Commands;
+use crate::engine::failure::Failure;
 use crate::engine::output::progress::Progress;
 use crate::model::plan::{Action, Change};
 use crate::model::state::State;
@@ -22,7 +22,7 @@ pub fn apply(workdir: &Workdir, approved: &Approved, commands: &Commands) -> Res
     let (session, plan) = (workdir.session, approved.plan());
     let command = commands.apply(&plan.variables_for_apply()?, &plan.path);
     // The log needs the plan's secrets first. Otherwise the details are only for the report.
-    if session.request.options.log_file.is_some() || session.engine.is_terragrunt {
+    if session.request.options.log_file.is_some() || !session.engine.launcher.allows_overlap() {
         plan.details()?;
         session.flush_log();
     }

@@ -45,7 +45,7 @@ fn make_absent(workdir: &Workdir, is_workspace_missing: bool) -> Result<()> {
     let session = workdir.session;
     let request = &session.request;
     let command = workdir.commands.destroy(&request.scope(), &workdir.values.variables);
-    session.journal().command = session.engine.command_line(&command);
+    session.journal().command = session.engine.command_line(&command)?;
     match &request.options.state_file {
         Some(file) if !file.exists() => {
             session.warn(Notice::listing(
@@ -82,7 +82,7 @@ fn plan_and_act(workdir: &Workdir) -> Result<()> {
     match &request.options.plan_file {
         Some(file) => {
             session.journal().command =
-                session.engine.command_line(&workdir.commands.plan(&scope, &workdir.values.variables, file));
+                session.engine.command_line(&workdir.commands.plan(&scope, &workdir.values.variables, file))?;
             session.journal().renames.insert(files::text(&plan.path), files::text(file));
         }
         None if request.is_absent() => {}
@@ -130,7 +130,7 @@ pub fn preview(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -
 
 pub fn note_apply_command(workdir: &Workdir, plan: &SavedPlan, shown_path: &Path) -> Result<()> {
     let command = workdir.commands.apply(&plan.variables_for_apply()?, shown_path);
-    workdir.session.journal().command = workdir.session.engine.command_line(&command);
+    workdir.session.journal().command = workdir.session.engine.command_line(&command)?;
     Ok(())
 }
 

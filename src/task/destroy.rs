@@ -6,8 +6,7 @@ use super::guard::HALF_FORGOTTEN;
 use super::refactor;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::engine::cli;
-use crate::engine::cli::Failure;
+use crate::engine::failure::Failure;
 use crate::engine::output::progress::Progress;
 use crate::model::plan::{Action, Change};
 use crate::model::state::State;
@@ -27,8 +26,8 @@ pub fn destroy(workdir: &Workdir, before: &State) -> Result<()> {
     let progress = Progress::read(&run.stdout);
     let is_whole = scope.targets.is_empty()
         && scope.excludes.is_empty()
-        && ["destroy", "apply"].iter().all(|verb| cli::ambient_flags(verb).is_empty())
-        && !session.engine.is_terragrunt;
+        && ["destroy", "apply"].iter().all(|verb| session.engine.environment.user_flags(verb).is_empty())
+        && !session.engine.launcher.may_add_flags();
     let after = if run.rc == 0 && is_whole { Ok(State::default()) } else { stop::cleaning_up(|| workdir.read_state()) };
 
     let mut journal = session.journal();

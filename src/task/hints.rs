@@ -1,7 +1,7 @@
 //! What to do about an engine failure, in terms of this module's options.
 
 use super::session::Session;
-use crate::engine::cli::Failure;
+use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 

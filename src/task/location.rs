@@ -1,11 +1,10 @@
 //! Works out which state a directory and a workspace name stand for.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::engine::cli;
+use crate::engine::environment::Environment;
 use crate::model::backend;
 use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
 use crate::model::config::Config;
@@ -25,8 +24,8 @@ pub struct Location {
 }
 
 impl Location {
-    pub fn of(config: &Config, workspace: Option<&str>) -> Result<Self> {
-        let data_dir = cli::data_dir(&config.dir);
+    pub fn of(config: &Config, workspace: Option<&str>, environment: &Environment) -> Result<Self> {
+        let data_dir = environment.data_dir(&config.dir);
         let recorded = Backend::recorded(&data_dir);
         let block = config.root.backend();
         let declared_kind = match block {
@@ -41,11 +40,10 @@ impl Location {
             (block, recorded) => block.is_none() && recorded.is_none(),
         };
         let is_redirected =
-            ["plan", "apply", "destroy", "output"].iter().any(|verb| cli::ambient_flags(verb).contains("-state"));
+            ["plan", "apply", "destroy", "output"].iter().any(|verb| environment.user_flags(verb).contains("-state"));
         let backend = recorded.unwrap_or_default();
 
-        let named =
-            workspace.map(String::from).or_else(|| env::var("TF_WORKSPACE").ok().filter(|name| !name.is_empty()));
+        let named = workspace.or(environment.workspace()).map(String::from);
         if let Some(name) = &named {
             let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c));
             let invalid =
@@ -89,9 +87,9 @@ impl Location {
     }
 
     /// Somebody ran `workspace select` here, and may expect a task with no workspace to follow.
-    pub fn ignored_selection(&self, workspace_option: Option<&str>) -> Option<Notice> {
+    pub fn ignored_selection(&self, workspace_option: Option<&str>, environment: &Environment) -> Option<Notice> {
         let selected = backend::selected_workspace(&self.data_dir);
-        let is_implied = workspace_option.is_none() && env::var_os("TF_WORKSPACE").is_none_or(|name| name.is_empty());
+        let is_implied = workspace_option.is_none() && environment.workspace().is_none();
         (is_implied && selected != self.workspace_name()).then(|| {
             Notice::listing(
                 "Using the default workspace; set the workspace option to use the one selected in the directory",

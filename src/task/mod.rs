@@ -36,18 +36,19 @@ use self::workdir::Workdir;
 use crate::ansible::call::Mode;
 use crate::ansible::reply::Reply;
 use crate::cycle;
-use crate::engine::cli::Failure;
+use crate::engine::environment::Environment;
+use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::notice::Notice;
 use crate::system::lock::Lock;
 use crate::system::{panics, scratch, stop};
 
-pub fn run(options: Options, mode: Mode) -> Result<Reply> {
-    let session = Session::new(Request::new(options, mode)?)?;
+pub fn run(options: Options, environment: &Environment, mode: Mode) -> Result<Reply> {
+    let session = Session::new(Request::new(options, mode)?, environment)?;
     if let Some(seconds) = session.request.options.timeout {
         stop::after(Duration::from_secs(seconds));
     }
-    scratch::sweep();
+    scratch::sweep(environment.temp_dir());
     let outcome = panics::contain(|| run_locked(&session));
     session.flush_log();
     Ok(report::reply(&session, outcome))
@@ -65,7 +66,9 @@ fn run_locked(session: &Session) -> Result<()> {
         let mut workdir = Workdir::enter(session)?;
         // Declared after the directory, so that it tidies up while that is still locked.
         let mut init = Init::new(attempt);
-        if let Some(warning) = workdir.location.ignored_selection(options.workspace.as_deref()) {
+        if let Some(warning) =
+            workdir.location.ignored_selection(options.workspace.as_deref(), &session.engine.environment)
+        {
             session.warn(warning);
         }
         let outcome = prepare::prepare(&mut workdir, &mut init).and_then(|readiness| match readiness {

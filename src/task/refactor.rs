@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use super::options::Move;
 use super::workdir::Workdir;
-use crate::engine::cli::Failure;
+use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 use crate::model::config::GENERATED_FILE;

@@ -11,7 +11,7 @@ use super::hints::hint;
 use super::journal::Journal;
 use super::session::Session;
 use crate::ansible::reply::Reply;
-use crate::engine::cli::Failure;
+use crate::engine::failure::Failure;
 use crate::engine::output::{diagnostics, progress};
 use crate::model::plan::without_sensitive_values;
 use crate::notice::Notice;

@@ -10,9 +10,8 @@ use super::refactor;
 use super::refactor::Refactoring;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::engine::cli;
-use crate::engine::cli::Failure;
 use crate::engine::commands::{Command, Goal, Inputs, Scope};
+use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::engine::version::{Feature, Product};
 use crate::files;
@@ -64,7 +63,7 @@ impl<'a> SavedPlan<'a> {
         let command = workdir.commands.plan(scope, &workdir.values.variables, &plan.path);
         let run = refactoring.while_in_place(workdir, || session.run_logged(&command, Logging::Held))?;
         // Terraform can print an error about a variable file, and yet save a plan that is built on defaults.
-        let prints_json = cli::ambient_flags("plan").contains("-json");
+        let prints_json = session.engine.environment.user_flags("plan").contains("-json");
         let has_error = diagnostics::has_error(&run.stderr)? || prints_json && diagnostics::has_error(&run.stdout)?;
         if !matches!(run.rc, 0 | 2) || has_error || !plan.path.exists() || stop::check().is_err() {
             // What was planned before the error can show old secrets.

@@ -9,15 +9,17 @@ use serde_json::Value;
 use super::journal::Journal;
 use super::log::Log;
 use super::request::Request;
-use crate::engine::cli::{Engine, Failure};
+use crate::engine::cli::Engine;
 use crate::engine::commands::Command;
+use crate::engine::environment::Environment;
+use crate::engine::failure::Failure;
 use crate::engine::output::provisioner;
 use crate::notice::Notice;
 use crate::secrets::Secrets;
 use crate::system::lock::Claim;
 use crate::system::process::Finished;
 
-pub const DEFAULT_PATIENCE: Duration = Duration::from_secs(1800);
+pub const LOCK_TIMEOUT: Duration = Duration::from_secs(1800);
 
 /// When a command's output may go into the log.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,10 +39,11 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(request: Request) -> Result<Self> {
+    pub fn new(request: Request, environment: &Environment) -> Result<Self> {
         let options = &request.options;
-        let engine = Engine::find(options.binary_path.as_deref(), &options.project_path)?;
-        if engine.is_terragrunt {
+        let engine = Engine::new(options.binary_path.as_deref(), &options.project_path, environment);
+        engine.program()?;
+        if engine.launcher.runs_in_copy() {
             request.refuse_under_terragrunt()?;
         }
         let log = options.log_file.as_deref().map(Log::open).transpose()?.map(RefCell::new);
@@ -65,8 +68,8 @@ impl Session {
         self.secrets.borrow_mut().learn(secrets);
     }
 
-    pub fn claim<'a>(&'a self, subject: &'a str, patience: Duration) -> Claim<'a> {
-        Claim { subject, holder: Some(&self.holder), patience }
+    pub fn claim<'a>(&'a self, subject: &'a str, timeout: Duration) -> Claim<'a> {
+        Claim { subject, holder: Some(&self.holder), timeout, temp_dir: self.engine.environment.temp_dir() }
     }
 
     /// Runs a command whose output the user may want to read, whatever its exit code.
@@ -74,7 +77,7 @@ impl Session {
         let running = self.engine.start(command)?;
         let mut log = self.log.as_ref().map(RefCell::borrow_mut);
         if let Some(log) = &mut log {
-            log.queue_heading(&self.engine.command_line(command));
+            log.queue_heading(&self.engine.command_line(command)?);
             log.queue_output(&running.stdout);
             if logging == Logging::Live {
                 running.follow(|| log.follow(&self.secrets.borrow()));

@@ -1,6 +1,5 @@
 //! The user's variables and backend settings: their way to the engine, and the secrets among them.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -45,10 +44,23 @@ impl Values {
         let declarations = Declarations::of(&config.root);
         learn_backend_secrets(session, config, &location.backend);
         if declarations.may_have_secrets() {
-            let implied = [variables::automatic_files(&config.dir), variables::ambient_files(&config.dir)].concat();
+            let implied =
+                [variables::automatic_files(&config.dir), session.engine.environment.variable_files(&config.dir)]
+                    .concat();
             let paths = [implied, options.variables_files.clone()].concat();
-            let inputs = if session.engine.is_terragrunt { session.engine.unit()?.inputs.as_ref() } else { None };
-            let given = options.variables.iter().chain(inputs.into_iter().flatten());
+            let inputs = session.engine.unit()?.and_then(|unit| unit.inputs.as_ref());
+            let ambient: Vec<(String, Value)> = session
+                .engine
+                .environment
+                .input_variables()
+                .into_iter()
+                .map(|(name, value)| (name, value.into()))
+                .collect();
+            let given = options
+                .variables
+                .iter()
+                .chain(inputs.into_iter().flatten())
+                .chain(ambient.iter().map(|(name, value)| (name, value)));
             session.learn(&declarations.secrets(given, &read_files(session, &paths)));
         }
         if session.request.supplied_plan().is_none() {
@@ -101,7 +113,7 @@ fn learn_backend_secrets(session: &Session, config: &Config, recorded: &Backend)
     for (name, value) in options.backend_config.iter().chain(&recorded.settings).chain(written) {
         session.learn(&backend::credentials_in(name, value));
     }
-    for value in CREDENTIAL_VARIABLES.iter().filter_map(|name| env::var(name).ok()) {
+    for value in CREDENTIAL_VARIABLES.iter().filter_map(|name| session.engine.environment.get(name)) {
         session.learn([&value.into()]);
     }
 }

@@ -9,9 +9,8 @@ use anyhow::{Context, Result};
 
 use super::location::Location;
 use super::prepare::init_record::InitRecord;
-use super::session::{DEFAULT_PATIENCE, Session};
+use super::session::{LOCK_TIMEOUT, Session};
 use super::values::Values;
-use crate::engine::cli;
 use crate::engine::commands::{Commands, Inputs};
 use crate::engine::version::{Feature, Product};
 use crate::files;
@@ -41,20 +40,22 @@ impl<'a> Workdir<'a> {
         let (request, engine) = (&session.request, &session.engine);
         let project = &request.options.project_path;
         let subject = format!("the directory {}", project.display());
-        let gate = Lock::named(&format!("gate {}", project.display()), &session.claim(&subject, DEFAULT_PATIENCE))?;
-        let is_exclusive = engine.is_terragrunt || request.refactors() || request.uses("replace_providers");
+        let gate = Lock::named(&format!("gate {}", project.display()), &session.claim(&subject, LOCK_TIMEOUT))?;
+        let is_exclusive =
+            !engine.launcher.allows_overlap() || request.refactors() || request.uses("replace_providers");
         let access = if is_exclusive { Access::Exclusive } else { Access::Shared };
         let directory_lock = lock_directory(session, access)?;
         remove_leftover(&project.join(GENERATED_FILE))?;
 
         let working_dir = engine.working_dir()?;
-        match InitRecord::read(&cli::data_dir(&working_dir)).and_then(|record| record.version_of(engine)) {
+        match InitRecord::read(&engine.environment.data_dir(&working_dir)).and_then(|record| record.version_of(engine))
+        {
             Some(version) => engine.assume_version(version),
             None => engine.ask_version()?,
         }
         let config =
             Config::read(&working_dir, || engine.version().is_ok_and(|version| version.name == Product::OpenTofu));
-        let location = Location::of(&config, request.options.workspace.as_deref())?;
+        let location = Location::of(&config, request.options.workspace.as_deref(), &engine.environment)?;
         session.journal().workspace = Some(location.workspace_name());
         let values = Values::gather(session, &config, &location)?;
         request.refuse_unsupported(engine)?;
@@ -73,7 +74,7 @@ impl<'a> Workdir<'a> {
     }
 
     /// Only before `share`.
-    pub fn monopolise(&mut self) -> Result<()> {
+    pub fn lock_exclusive(&mut self) -> Result<()> {
         if self.access.replace(Access::Exclusive) == Access::Shared {
             self.directory_lock = None;
             self.directory_lock = Some(lock_directory(self.session, Access::Exclusive)?);
@@ -92,12 +93,16 @@ impl<'a> Workdir<'a> {
 
     /// Only as a task's last act in the directory.
     pub fn is_alone(&self) -> bool {
-        self.directory_lock.as_ref().is_some_and(Lock::try_to_monopolise)
+        self.directory_lock.as_ref().is_some_and(Lock::try_lock_exclusive)
     }
 
     /// Takes note of what init has recorded.
     pub fn relocate(&mut self) -> Result<()> {
-        self.location = Location::of(&self.config, self.session.request.options.workspace.as_deref())?;
+        self.location = Location::of(
+            &self.config,
+            self.session.request.options.workspace.as_deref(),
+            &self.session.engine.environment,
+        )?;
         self.commands.workspace.clone_from(&self.location.workspace);
         Ok(())
     }
@@ -111,9 +116,9 @@ impl<'a> Workdir<'a> {
         } else {
             (format!("{} {workspace}", self.location.backend.location()), format!("the state of workspace {workspace}"))
         };
-        let patience = options.lock_timeout.map_or(DEFAULT_PATIENCE, Duration::from_secs);
+        let timeout = options.lock_timeout.map_or(LOCK_TIMEOUT, Duration::from_secs);
         if self.state_lock.is_none() {
-            self.state_lock = Some(Lock::named(&format!("state {name}"), &self.session.claim(&subject, patience))?);
+            self.state_lock = Some(Lock::named(&format!("state {name}"), &self.session.claim(&subject, timeout))?);
         }
         Ok(())
     }
@@ -126,7 +131,10 @@ impl<'a> Workdir<'a> {
     pub fn early_variables(&self, taken_since: Feature) -> Result<Inputs> {
         let inputs = &self.values.variables;
         let is_given = !inputs.flags.is_empty() || !inputs.hidden_flags.is_empty();
-        let is_passed = is_given && self.config.may_use_variables_early() && self.has(taken_since)?;
+        let is_passed = is_given
+            && (self.config.may_use_variables_early()
+                || self.session.engine.environment.get("TF_ENCRYPTION").is_some())
+            && self.has(taken_since)?;
         Ok(if is_passed { inputs.clone() } else { Inputs::default() })
     }
 
@@ -175,7 +183,7 @@ impl<'a> Workdir<'a> {
 
 fn lock_directory(session: &Session, access: Access) -> Result<Lock> {
     let project = &session.request.options.project_path;
-    Lock::directory(project, access, &session.claim(&format!("the directory {}", project.display()), DEFAULT_PATIENCE))
+    Lock::directory(project, access, &session.claim(&format!("the directory {}", project.display()), LOCK_TIMEOUT))
 }
 
 /// A living task holds the directory exclusively while its generated file exists, so this one is a dead task's.

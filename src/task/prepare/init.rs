@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::init_record::InitRecord;
-use crate::engine::cli::Failure;
 use crate::engine::commands::InitFlags;
+use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 use crate::model::backend;
@@ -71,7 +71,7 @@ impl Init {
     }
 
     pub fn run(&mut self, workdir: &mut Workdir) -> Result<()> {
-        workdir.monopolise()?;
+        workdir.lock_exclusive()?;
         // Taken first, so that a file edited while init runs does not count as initialised.
         let inputs = InitRecord::inputs(workdir);
         InitRecord::remove(&workdir.location.data_dir)?;

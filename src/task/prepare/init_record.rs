@@ -1,14 +1,13 @@
 //! A note of the last successful init, by which the next one can be saved. It is a cache: without it, init runs.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::init::LOCK_FILE;
-use crate::engine::cli;
 use crate::engine::cli::Engine;
 use crate::engine::version::Version;
 use crate::files;
@@ -63,24 +62,23 @@ impl InitRecord {
     }
 
     pub fn version_of(self, engine: &Engine) -> Option<Version> {
-        (self.engine? == engine.identity()?).then_some(self.version)
+        (self.engine? == engine.fingerprint()?).then_some(self.version)
     }
 
     /// Everything that init depends on; `None` if that cannot be known.
     pub fn inputs(workdir: &Workdir) -> Option<String> {
         let (options, engine) = (&workdir.session.request.options, &workdir.session.engine);
-        let flags = cli::ambient_flags("init");
+        let flags = engine.environment.user_flags("init");
         let has_pipe = options.backend_config_files.iter().any(|file| !file.is_file());
-        let is_hidden = engine.is_terragrunt || has_pipe || workdir.config.root.may_have_variable_backend();
+        let is_hidden = !engine.launcher.may_skip_init() || has_pipe || workdir.config.root.may_have_variable_backend();
         if is_hidden || OPAQUE_FLAGS.iter().any(|flag| flags.contains(flag)) {
             return None;
         }
-        let variables = env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));
-        let mut variables: Vec<String> =
+        let variables = engine.environment.iter().map(|(name, value)| format!("{name}={value}"));
+        let variables: Vec<String> =
             variables.filter(|setting| VARIABLE_PREFIXES.iter().any(|prefix| setting.starts_with(prefix))).collect();
-        variables.sort_unstable();
-        let home = PathBuf::from(env::var_os("HOME").unwrap_or_default());
-        let chosen = env::var_os("TF_CLI_CONFIG_FILE").unwrap_or_default().into();
+        let home = PathBuf::from(engine.environment.get("HOME").unwrap_or_default());
+        let chosen = engine.environment.get("TF_CLI_CONFIG_FILE").unwrap_or_default().into();
         let settings =
             json!([options.backend_config, options.init_reconfigure, options.plugin_paths, flags, variables]);
         Some(files::digest([
@@ -102,8 +100,12 @@ impl InitRecord {
     pub fn write(workdir: &Workdir, inputs: Option<String>) -> Result<()> {
         let Some(inputs) = inputs else { return Ok(()) };
         let engine = &workdir.session.engine;
-        let record =
-            Self { engine: engine.identity(), version: engine.version()?.clone(), inputs, results: results(workdir) };
+        let record = Self {
+            engine: engine.fingerprint(),
+            version: engine.version()?.clone(),
+            inputs,
+            results: results(workdir),
+        };
         // A project that needs no data directory may be read-only.
         let _ = files::replace_privately(&path(&workdir.location.data_dir), serde_json::to_vec(&record)?.as_slice());
         Ok(())

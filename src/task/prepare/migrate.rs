@@ -9,7 +9,6 @@ use anyhow::{Result, bail};
 
 use super::init::{Init, LOCK_FILE};
 use super::{Readiness, may_rewrite_state};
-use crate::engine::cli;
 use crate::engine::commands::{Command, InitFlags, Inputs};
 use crate::engine::version::Feature;
 use crate::files;
@@ -24,7 +23,7 @@ use crate::task::workdir::Workdir;
 
 /// Runs init, carrying the state over if the backend has changed.
 pub fn run(workdir: &mut Workdir, init: &mut Init) -> Result<Readiness> {
-    workdir.monopolise()?;
+    workdir.lock_exclusive()?;
     let survey = survey(workdir)?;
     if survey == Survey::StateToCarry && !may_rewrite_state(workdir, "migrate_state")? {
         return Ok(Readiness::AwaitsRewrite);
@@ -128,7 +127,8 @@ impl<'a> Probe<'a> {
         fs::write(probe.dir.join("backend.tf"), text)?;
         let commands = workdir.commands.in_workspace(Some(DEFAULT_WORKSPACE));
         probe.run(&commands.init(&InitFlags::default(), settings, &probe.variables))?;
-        probe.backend = Backend::recorded(&probe.dir.join(cli::DEFAULT_DATA_DIR)).unwrap_or_default();
+        probe.backend =
+            Backend::recorded(&probe.dir.join(crate::engine::environment::DEFAULT_DATA_DIR)).unwrap_or_default();
         Ok(probe)
     }
 

@@ -60,7 +60,7 @@ pub fn prepare(workdir: &mut Workdir, init: &mut Init) -> Result<Readiness> {
             (pending, initialised) => initialised.and(pending.map(drop))?,
         }
     }
-    if !(workdir.session.engine.is_terragrunt || request.refactors() || init.has_borrowed_lock_file()) {
+    if !(!workdir.session.engine.launcher.allows_overlap() || request.refactors() || init.has_borrowed_lock_file()) {
         workdir.share()?;
     }
     workdir.lock_state()?;

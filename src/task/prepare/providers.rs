@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::engine::cli::Failure;
+use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::engine::version::Feature;
 use crate::model::backend::Backend;

@@ -1,0 +1,140 @@
+//! The environment variables: those that we were started with, and those that the engine is given.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::commands::Command;
+use crate::system::process::Overrides;
+
+pub const DEFAULT_DATA_DIR: &str = ".terraform";
+/// Linux refuses a longer string in the environment.
+const LONGEST_VARIABLE: usize = 128 * 1024 - 64;
+
+/// The variables as they were when the program started. No other code reads the process's environment.
+#[derive(Clone, Default)]
+pub struct Environment {
+    variables: BTreeMap<OsString, OsString>,
+    temp_dir: PathBuf,
+}
+
+impl Environment {
+    pub fn capture() -> Self {
+        Self { variables: env::vars_os().collect(), temp_dir: env::temp_dir() }
+    }
+
+    #[cfg(test)]
+    pub fn of(variables: &[(&str, &str)]) -> Self {
+        Self {
+            variables: variables.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The value even if it is empty, as a shell would expand it.
+    pub fn exactly(&self, name: &str) -> Option<&str> {
+        self.variables.get(std::ffi::OsStr::new(name))?.to_str()
+    }
+
+    /// The engines take an empty variable for one that is not set.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.exactly(name).filter(|value| !value.is_empty())
+    }
+
+    pub fn path(&self, name: &str) -> Option<&Path> {
+        self.variables.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty()).map(Path::new)
+    }
+
+    /// All variables, in order of name.
+    pub fn iter(&self) -> impl Iterator<Item = (String, String)> {
+        self.variables.iter().map(|(name, value)| (name.display().to_string(), value.display().to_string()))
+    }
+
+    pub fn temp_dir(&self) -> &Path {
+        &self.temp_dir
+    }
+
+    /// Where the engine keeps its backend record, providers and modules.
+    pub fn data_dir(&self, working_dir: &Path) -> PathBuf {
+        working_dir.join(self.path("TF_DATA_DIR").unwrap_or(DEFAULT_DATA_DIR.as_ref()))
+    }
+
+    pub fn workspace(&self) -> Option<&str> {
+        self.get("TF_WORKSPACE")
+    }
+
+    /// The flags that the user adds to the subcommand `verb` through `TF_CLI_ARGS`.
+    pub fn user_flags(&self, verb: &str) -> String {
+        let flags = [self.get("TF_CLI_ARGS"), self.get(&flags_variable(verb))];
+        flags.into_iter().flatten().collect::<Vec<_>>().join(" ").trim().into()
+    }
+
+    /// The values that the user gives `flag` in that way, for plans, applies and destroys.
+    fn user_flag_values(&self, flag: &str) -> Vec<String> {
+        let mut values = Vec::new();
+        for verb in ["plan", "apply", "destroy"] {
+            // The engine refuses to start on flags that cannot be split, so those hold no value that it could print.
+            let mut words = shlex::split(&self.user_flags(verb)).unwrap_or_default().into_iter();
+            while let Some(word) = words.next() {
+                match word.trim_start_matches('-').strip_prefix(flag) {
+                    Some("") => values.extend(words.next()),
+                    rest => values.extend(rest.and_then(|rest| rest.strip_prefix('=')).map(String::from)),
+                }
+            }
+        }
+        values
+    }
+
+    /// The input variables that are set through `TF_VAR_name` or through `-var` in `TF_CLI_ARGS`.
+    pub fn input_variables(&self) -> Vec<(String, String)> {
+        let named = self.iter().filter_map(|(name, value)| Some((name.strip_prefix("TF_VAR_")?.to_string(), value)));
+        let flagged = self.user_flag_values("var").into_iter().filter_map(|assignment| {
+            assignment.split_once('=').map(|(name, value)| (name.to_string(), value.to_string()))
+        });
+        named.chain(flagged).collect()
+    }
+
+    /// The variable files that are named through `-var-file` in `TF_CLI_ARGS`.
+    pub fn variable_files(&self, working_dir: &Path) -> Vec<PathBuf> {
+        self.user_flag_values("var-file").iter().map(|name| working_dir.join(name)).collect()
+    }
+
+    /// How the engine's environment differs from ours when it runs `command`.
+    pub fn overrides_for(&self, command: &Command) -> Result<Overrides> {
+        let mut overrides = Overrides::new();
+        let mut set = |name: &str, value: Option<&str>| overrides.insert(name.into(), value.map(String::from));
+        if self.get("CHECKPOINT_DISABLE").is_none() {
+            set("CHECKPOINT_DISABLE", Some("1"));
+        }
+        // Collecting garbage less often trades memory for time; docs/performance.md has the figures.
+        if self.get("GOGC").is_none() && self.get("GOMEMLIMIT").is_none() {
+            set("GOGC", Some("400"));
+        }
+        if let Some(workspace) = &command.workspace {
+            set("TF_WORKSPACE", Some(workspace));
+        }
+        // Flags meant for every operation, such as -input=false, would make our own helper commands fail.
+        if !matches!(command.verb, "init" | "plan" | "apply" | "destroy") {
+            set("TF_CLI_ARGS", None);
+        }
+        if !command.hidden_flags.is_empty() {
+            let name = flags_variable(command.verb);
+            let quoted = command.hidden_flags.iter().map(|flag| format!("'{}'", flag.replace('\'', r#"'"'"'"#)));
+            let flags = self.get(&name).map(String::from).into_iter().chain(quoted).collect::<Vec<_>>().join(" ");
+            ensure!(
+                flags.len() <= LONGEST_VARIABLE && !flags.contains('\0'),
+                "values that only the engine can interpret must go through the environment, which takes \
+                 at most 128 KiB and no NUL; put them in a file"
+            );
+            set(&name, Some(&flags));
+        }
+        Ok(overrides)
+    }
+}
+
+fn flags_variable(verb: &str) -> String {
+    format!("TF_CLI_ARGS_{}", verb.replace([' ', '-'], "_"))
+}
