@@ -5,7 +5,6 @@ pub mod picture;
 mod svg;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs;
 use std::path::Path;
 
 use petgraph::algo::kosaraju_scc;
@@ -14,9 +13,8 @@ use petgraph::visit::{EdgeRef, NodeFiltered};
 use serde::Serialize;
 
 use self::loops::Loops;
-use crate::engine::output::{cycles, diagnostics};
 use crate::model::config::Config;
-use crate::model::references::{Kind, References};
+use crate::model::references::{Kind, Member, References};
 
 #[derive(Serialize)]
 pub struct Cycle {
@@ -46,17 +44,14 @@ impl Edge {
     }
 }
 
-pub fn diagnose(stderr: &Path, config: &Config, data_dir: &Path) -> Vec<Cycle> {
-    if !diagnostics::words(stderr).contains("Error: Cycle:") {
-        return Vec::new();
-    }
+pub fn diagnose(reported: &[Vec<Member>], config: &Config, data_dir: &Path) -> Vec<Cycle> {
     let tree = config.tree(Some(data_dir));
     let references = References::of(&tree);
     let mut cycles = Vec::new();
-    for members in cycles::reported_cycles(&String::from_utf8_lossy(&fs::read(stderr).unwrap_or_default())) {
-        let found = sourced_cycles(&references, &members, &config.dir);
+    for members in reported {
+        let found = sourced_cycles(&references, members, &config.dir);
         if found.is_empty() {
-            let members: BTreeSet<String> = members.iter().map(|member| cycles::without_note(member).into()).collect();
+            let members: BTreeSet<String> = members.iter().map(|member| member.name.clone()).collect();
             cycles.push(Cycle { members: members.into_iter().collect(), edges: Vec::new(), loops: Loops::default() });
         }
         cycles.extend(found);
@@ -66,10 +61,9 @@ pub fn diagnose(stderr: &Path, config: &Config, data_dir: &Path) -> Vec<Cycle> {
     cycles
 }
 
-fn sourced_cycles(references: &References, members: &[String], project: &Path) -> Vec<Cycle> {
+fn sourced_cycles(references: &References, members: &[Member], project: &Path) -> Vec<Cycle> {
     let graph = &references.graph;
-    let named: HashSet<NodeIndex> =
-        members.iter().filter_map(|member| references.find(&cycles::declared_as(member))).collect();
+    let named: HashSet<NodeIndex> = members.iter().filter_map(|member| references.find(&member.block)).collect();
     // The engine knows a provider by its source, and the configuration by a local name.
     let may_be_member = |node| {
         named.contains(&node) || is_module_boundary(references, node) || graph[node].address.contains("provider.")

@@ -36,6 +36,11 @@ pub fn split(text: &str) -> (Vec<Segment<'_>>, &str) {
     (segments, &text[end..])
 }
 
+/// The address that `text` starts with; empty if there is none.
+pub fn leading(text: &str) -> &str {
+    &text[..text.len() - split(text).1.len()]
+}
+
 fn segment_at(text: &str, start: usize) -> Option<Segment<'_>> {
     let name_end = |from: usize| {
         let length = text[from..].find(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && c != '_' && c != '-');

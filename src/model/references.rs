@@ -30,6 +30,15 @@ pub struct Node {
     pub is_volatile: bool,
 }
 
+/// A node of the engine's own graph, as one of its errors names it.
+#[derive(Debug, PartialEq)]
+pub struct Member {
+    /// With instance keys, as in `module.m[0].a.b["x"]`.
+    pub name: String,
+    /// The address of the block that declares it, as in `module.m.a.b`.
+    pub block: String,
+}
+
 /// Where a reference is written.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {

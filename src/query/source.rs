@@ -10,7 +10,6 @@ use crate::engine::cli::Engine;
 use crate::engine::commands::{Commands, Inputs};
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
-use crate::engine::output::diagnostics;
 use crate::engine::version::Product;
 use crate::files;
 use crate::model::backend;
@@ -93,7 +92,7 @@ impl Source {
     }
 
     pub fn explain(&self, error: &anyhow::Error) -> Notice {
-        let needs_init = |failure: &&Failure| diagnostics::asks_for_init(&diagnostics::words(&failure.run.stderr));
+        let needs_init = |failure: &&Failure| failure.cause.asks_for_init();
         let hint = "The project needs to be initialised first, as by a terraform task with force_init: true.";
         report::message(error, error.downcast_ref::<Failure>().filter(needs_init).map(|_| hint), &self.secrets)
     }

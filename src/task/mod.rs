@@ -38,7 +38,7 @@ use crate::ansible::reply::Reply;
 use crate::cycle;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
-use crate::engine::output::diagnostics;
+use crate::engine::output::cause::Cause;
 use crate::notice::Notice;
 use crate::system::lock::Lock;
 use crate::system::{panics, scratch, stop};
@@ -92,15 +92,22 @@ fn run_locked(session: &Session) -> Result<()> {
 
 fn asks_for_init(session: &Session, error: &anyhow::Error) -> bool {
     let Some(failure) = error.downcast_ref::<Failure>().filter(|failure| failure.verb != "init") else { return false };
-    !session.journal().has_begun
-        && stop::check().is_ok()
-        && diagnostics::asks_for_init(&diagnostics::words(&failure.run.stderr))
+    !session.journal().has_begun && stop::check().is_ok() && failure.cause.asks_for_init()
 }
 
 /// A diagnosis that fails leaves the engine's own error as it is.
 fn explain_cycles(workdir: &Workdir, error: anyhow::Error) -> anyhow::Error {
-    let Some(failure) = error.downcast_ref::<Failure>() else { return error };
-    let diagnose = || cycle::diagnose(&failure.run.stderr, &workdir.config, &workdir.location.data_dir);
+    let Some(failure) = error.downcast_ref::<Failure>().filter(|failure| failure.cause == Cause::DependencyCycle)
+    else {
+        return error;
+    };
+    let diagnose = || {
+        cycle::diagnose(
+            &crate::engine::output::cycles::read(&failure.run.stderr),
+            &workdir.config,
+            &workdir.location.data_dir,
+        )
+    };
     let cycles = catch_unwind(AssertUnwindSafe(diagnose)).unwrap_or_default();
     if cycles.is_empty() {
         return error;

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use super::options::Move;
 use super::workdir::Workdir;
 use crate::engine::failure::Failure;
-use crate::engine::output::diagnostics;
+use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::model::config::GENERATED_FILE;
 use crate::model::plan::Plan;
@@ -130,10 +130,8 @@ impl Refactoring {
 
     /// Puts the engine's complaint about a generated block in the user's terms.
     pub fn explain(&self, failure: Failure) -> anyhow::Error {
-        let words = diagnostics::words(&failure.run.stderr);
-        let is_named = |address: &&String| words.contains(&format!("declares a move from {address},"));
-        let configured: Vec<&String> =
-            self.forgotten.iter().filter(|_| words.contains("Moved object still exists")).filter(is_named).collect();
+        let Cause::MovedButConfigured(sources) = failure.cause.clone() else { return failure.into() };
+        let configured: Vec<&String> = self.forgotten.iter().filter(|address| sources.contains(address)).collect();
         let error = anyhow::Error::new(failure);
         if configured.is_empty() { error } else { error.context(Notice::listing(STILL_CONFIGURED, configured)) }
     }

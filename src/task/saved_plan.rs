@@ -67,7 +67,7 @@ impl<'a> SavedPlan<'a> {
         let has_error = diagnostics::has_error(&run.stderr)? || prints_json && diagnostics::has_error(&run.stdout)?;
         if !matches!(run.rc, 0 | 2) || has_error || !plan.path.exists() || stop::check().is_err() {
             // What was planned before the error can show old secrets.
-            if !diagnostics::asks_for_init(&diagnostics::words(&run.stderr)) {
+            if !crate::engine::output::cause::Cause::read(command.verb, &run.stderr).asks_for_init() {
                 let _ = stop::cleaning_up(|| workdir.read_state());
             }
             let rc = if matches!(run.rc, 0 | 2) && (has_error || run.rc == 0) { 1 } else { run.rc };

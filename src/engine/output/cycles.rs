@@ -1,13 +1,22 @@
 //! The names in the engine's cycle errors.
 
-use super::diagnostics;
+use std::fs;
+use std::path::Path;
 
-/// The members of each cycle in `stderr`.
-pub fn reported_cycles(stderr: &str) -> Vec<Vec<String>> {
+use super::diagnostics;
+use crate::model::references::Member;
+
+/// The members of each cycle that a command reported. None if its output cannot be read: the error then stands alone.
+pub fn read(stderr: &Path) -> Vec<Vec<Member>> {
+    fs::read(stderr).map(|text| parse(&String::from_utf8_lossy(&text))).unwrap_or_default()
+}
+
+pub(super) fn parse(stderr: &str) -> Vec<Vec<Member>> {
+    let member = |name: &String| Member { name: without_note(name).into(), block: declared_as(name) };
     let lists = diagnostics::parse(stderr)
         .into_iter()
         .filter_map(|error| Some(error.summary.strip_prefix("Cycle:")?.to_string()));
-    lists.map(|list| split_outside_brackets(&list)).collect()
+    lists.map(|list| split_outside_brackets(&list).iter().map(member).collect()).collect()
 }
 
 /// Follows a name character by character, to tell what is inside brackets or quotes.
@@ -39,12 +48,12 @@ fn split_outside_brackets(list: &str) -> Vec<String> {
 }
 
 /// Without a closing note such as `(expand)` or `(destroy)`.
-pub fn without_note(name: &str) -> &str {
+fn without_note(name: &str) -> &str {
     name.rsplit_once(" (").filter(|_| name.ends_with(')')).map_or(name, |(name, _)| name)
 }
 
 /// The address of the block that a name stands for.
-pub fn declared_as(name: &str) -> String {
+fn declared_as(name: &str) -> String {
     let mut nesting = Nesting::default();
     without_note(name).chars().filter(|c| nesting.is_outside(*c)).collect()
 }
@@ -59,7 +68,7 @@ mod tests {
             "\nError: Cycle: module.m.var.x (expand, input), a.b[\"c, d (\"] (destroy)\n\n",
             "\nError: Cycle:\n  module.m.var.x (expand, input)\n  a.b[\"c, d (\"] (destroy)\n\n",
         ] {
-            let members: Vec<String> = reported_cycles(error)[0].iter().map(|name| declared_as(name)).collect();
+            let members: Vec<String> = parse(error)[0].iter().map(|member| member.block.clone()).collect();
             assert_eq!(members, ["module.m.var.x", "a.b"]);
         }
     }

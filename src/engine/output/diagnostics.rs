@@ -93,30 +93,3 @@ pub fn has_error(output: &Path) -> std::io::Result<bool> {
     })?;
     Ok(found)
 }
-
-/// The start of an output file as one line of words, so that a phrase is found wherever the engine wrapped it.
-pub fn words(output: &Path) -> String {
-    const ENOUGH: usize = 1 << 20;
-    let mut words = String::new();
-    let _ = files::for_each_line(output, |line| {
-        if words.len() < ENOUGH {
-            plain_line(line).split_whitespace().for_each(|word| words.extend([word, " "]));
-        }
-    });
-    words
-}
-
-pub fn asks_for_init(words: &str) -> bool {
-    const SIGNS: [&str; 9] = [
-        "terraform init",
-        "tofu init",
-        "nitialization required",
-        "Required plugins are not installed",
-        "Inconsistent dependency lock file",
-        "Module not installed",
-        "Failed to load plugin schemas",
-        "Could not load plugin",
-        "Could not satisfy plugin requirements",
-    ];
-    SIGNS.iter().any(|sign| words.contains(sign))
-}

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::init_record::InitRecord;
 use crate::engine::commands::InitFlags;
 use crate::engine::failure::Failure;
-use crate::engine::output::diagnostics;
+use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::model::backend;
 use crate::model::backend::DEFAULT_WORKSPACE;
@@ -106,17 +106,9 @@ impl Init {
             self.next_attempt = Some(Attempt::InWorkspace);
             return self.run_in(workdir, Some(DEFAULT_WORKSPACE));
         }
-        self.run_in(workdir, own).or_else(|error| {
-            let is_missing =
-                |failure: &Failure| diagnostics::words(&failure.run.stderr).contains("Currently selected workspace");
-            let was_asked_to_choose =
-                |failure: &Failure| diagnostics::words(&failure.run.stderr).contains("Failed to select workspace");
-            match error.downcast_ref() {
-                Some(failure) if is_missing(failure) || was_asked_to_choose(failure) => {
-                    self.run_in(workdir, Some(DEFAULT_WORKSPACE))
-                }
-                _ => Err(error),
-            }
+        self.run_in(workdir, own).or_else(|error| match Failure::cause_of(&error) {
+            Some(Cause::WorkspaceMissing) => self.run_in(workdir, Some(DEFAULT_WORKSPACE)),
+            _ => Err(error),
         })
     }
 

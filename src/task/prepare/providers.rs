@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::engine::failure::Failure;
-use crate::engine::output::diagnostics;
+use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::model::backend::Backend;
 use crate::model::state::State;
@@ -15,17 +15,7 @@ type Replacement = (String, String);
 
 /// Whether init failed over a provider, as it does when the state names one that no longer exists.
 pub fn may_mend(workdir: &Workdir, error: &anyhow::Error) -> bool {
-    const SIGNS: [&str; 4] = [
-        "legacy provider address",
-        "Failed to query available provider",
-        "Failed to install provider",
-        "Incompatible provider",
-    ];
-    workdir.session.request.uses("replace_providers")
-        && error.downcast_ref::<Failure>().is_some_and(|failure| {
-            let words = diagnostics::words(&failure.run.stderr);
-            SIGNS.iter().any(|sign| words.contains(sign))
-        })
+    workdir.session.request.uses("replace_providers") && Failure::cause_of(error).is_some_and(Cause::is_about_provider)
 }
 
 /// State that no backend block could move elsewhere can be judged before init writes anything.

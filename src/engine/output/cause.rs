@@ -1,0 +1,101 @@
+//! Why a command failed, as far as its error text says.
+
+use std::path::Path;
+
+use super::terminal::plain_line;
+use crate::files;
+use crate::model::address;
+
+/// The reason for a failure. It may choose a hint or a retry, and never authorises an apply.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Cause {
+    DependencyCycle,
+    /// The configuration uses syntax that came with Terraform 0.13.
+    NeedsProviderSources,
+    /// The state names a provider as Terraform 0.12 did.
+    LegacyProviderAddress,
+    /// Init found other backend settings than it had recorded.
+    BackendChanged,
+    /// Init cannot keep to the provider versions in the dependency lock file.
+    NeedsUpgrade,
+    ProviderUnavailable,
+    /// Init was run under a workspace that the backend does not have.
+    WorkspaceMissing,
+    /// `moved` blocks start from these addresses, which the configuration still declares.
+    MovedButConfigured(Vec<String>),
+    NeedsInit,
+    StateLocked,
+    Other,
+}
+
+const ASKS_FOR_INIT: &[&str] = &[
+    "terraform init",
+    "tofu init",
+    "nitialization required",
+    "Required plugins are not installed",
+    "Inconsistent dependency lock file",
+    "Module not installed",
+    "Failed to load plugin schemas",
+    "Could not load plugin",
+    "Could not satisfy plugin requirements",
+];
+
+impl Cause {
+    /// Classifies the standard error of the subcommand `verb`. One that cannot be read has no known cause.
+    pub fn read(verb: &str, stderr: &Path) -> Self {
+        const ENOUGH: usize = 1 << 20;
+        let mut text = String::new();
+        let read = files::for_each_line(stderr, |line| {
+            if text.len() < ENOUGH {
+                text.extend([plain_line(line).as_str(), "\n"]);
+            }
+        });
+        read.map_or(Self::Other, |()| Self::of(verb, &text))
+    }
+
+    /// The order matters: many errors end with the advice to run init, whatever their cause.
+    fn of(verb: &str, stderr: &str) -> Self {
+        // The engine wraps its messages at any space.
+        let words = stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let init_says = |phrases: &[&str]| verb == "init" && says(phrases);
+        if says(&["Error: Cycle:"]) {
+            Self::DependencyCycle
+        } else if says(&["Reserved argument name in module block", "Provider source not supported"]) {
+            Self::NeedsProviderSources
+        } else if says(&["legacy provider address", "provider -/", "registry.terraform.io/-/"]) {
+            Self::LegacyProviderAddress
+        } else if init_says(&["Currently selected workspace", "Failed to select workspace"]) {
+            Self::WorkspaceMissing
+        } else if init_says(&["Backend configuration changed", "state migration"]) {
+            Self::BackendChanged
+        } else if init_says(&["must use terraform init -upgrade", "must use tofu init -upgrade"]) {
+            Self::NeedsUpgrade
+        } else if init_says(&[
+            "Failed to query available provider",
+            "Failed to install provider",
+            "Incompatible provider",
+        ]) {
+            Self::ProviderUnavailable
+        } else if says(&["Moved object still exists"]) {
+            let sources = words.split("declares a move from ").skip(1);
+            Self::MovedButConfigured(sources.map(|rest| address::leading(rest).into()).collect())
+        } else if says(ASKS_FOR_INIT) {
+            Self::NeedsInit
+        } else if says(&["Error acquiring the state lock"]) {
+            Self::StateLocked
+        } else {
+            Self::Other
+        }
+    }
+
+    /// Whether the command may succeed after an init.
+    pub fn asks_for_init(&self) -> bool {
+        matches!(self, Self::NeedsInit | Self::LegacyProviderAddress)
+    }
+
+    /// Whether init failed over a provider, as it does when the state names one that no longer exists.
+    pub fn is_about_provider(&self) -> bool {
+        matches!(self, Self::LegacyProviderAddress | Self::NeedsUpgrade | Self::ProviderUnavailable)
+    }
+}
