@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 /// Lines are split at this length, so that endless output without a newline cannot fill memory.
-const LONGEST_LINE: u64 = 1 << 20;
+pub const LONGEST_LINE: u64 = 1 << 20;
 
 /// Puts a file with mode 0600 in place in one step: a reader sees the old content or the new.
 pub fn replace_privately(path: &Path, mut content: impl Read) -> Result<()> {

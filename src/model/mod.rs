@@ -7,6 +7,7 @@ pub mod backend;
 pub mod config;
 pub mod hcl;
 pub mod plan;
+pub mod progress;
 pub mod references;
 pub mod state;
 pub mod variables;

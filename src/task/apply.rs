@@ -11,11 +11,10 @@ use super::session::Logging;
 use super::workdir::Workdir;
 use crate::engine::commands::Commands;
 use crate::engine::failure::Failure;
-use crate::engine::output::progress::Progress;
 use crate::model::plan::{Action, Change};
+use crate::model::progress::Progress;
 use crate::model::state::State;
 use crate::notice::Notice;
-use crate::system::process::Finished;
 use crate::system::stop;
 
 pub fn apply(workdir: &Workdir, approved: &Approved, commands: &Commands) -> Result<()> {
@@ -27,14 +26,14 @@ pub fn apply(workdir: &Workdir, approved: &Approved, commands: &Commands) -> Res
         session.flush_log();
     }
     plan.ask_details()?;
-    let run = session.run_logged(&command, Logging::Live)?;
+    let (run, progress) = session.run_logged(&command, Logging::Live)?;
     session.journal().operations.push(run.clone());
     let record = if run.rc == 0 { record_success } else { record_failure };
-    stop::cleaning_up(|| record(workdir, plan, &run));
+    stop::cleaning_up(|| record(workdir, plan, &progress));
     Failure::unless_ok(&command, run).map(drop)
 }
 
-fn record_success(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
+fn record_success(workdir: &Workdir, plan: &SavedPlan, progress: &Progress) {
     let session = workdir.session;
     session.journal().has_begun = true;
     let details = match plan.details() {
@@ -46,7 +45,6 @@ fn record_success(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
         }
     };
     // A targeted plan lists the deletes in every departed module instance, but its apply skips those not targeted.
-    let progress = LazyCell::new(|| Progress::read(&run.stdout));
     let after = LazyCell::new(|| workdir.read_state().ok());
     let is_skipped = |change: &Change| {
         change.action == Action::Delete
@@ -62,8 +60,7 @@ fn record_success(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
     done.into_iter().for_each(|change| journal.record(change, true));
 }
 
-fn record_failure(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
-    let progress = Progress::read(&run.stdout);
+fn record_failure(workdir: &Workdir, plan: &SavedPlan, progress: &Progress) {
     let after = workdir.read_state().ok();
     let details = plan.details();
     // With a stale plan, the state differs from the plan's through none of our doing.
@@ -77,7 +74,7 @@ fn record_failure(workdir: &Workdir, plan: &SavedPlan, run: &Finished) {
     let Ok(details) = details else { return };
     journal.expect(details);
     for change in &details.changes {
-        journal.record(change, is_done(change, &progress, after.as_ref().filter(|_| may_have_written)));
+        journal.record(change, is_done(change, progress, after.as_ref().filter(|_| may_have_written)));
     }
 }
 

@@ -7,7 +7,6 @@ use super::refactor;
 use super::session::Logging;
 use super::workdir::Workdir;
 use crate::engine::failure::Failure;
-use crate::engine::output::progress::Progress;
 use crate::model::plan::{Action, Change};
 use crate::model::state::State;
 use crate::notice::Notice;
@@ -22,8 +21,7 @@ pub fn destroy(workdir: &Workdir, before: &State) -> Result<()> {
     }
     let scope = session.request.scope();
     let command = workdir.commands.destroy(&scope, &workdir.values.variables);
-    let run = session.run_logged(&command, Logging::Live)?;
-    let progress = Progress::read(&run.stdout);
+    let (run, progress) = session.run_logged(&command, Logging::Live)?;
     let is_whole = scope.targets.is_empty()
         && scope.excludes.is_empty()
         && ["destroy", "apply"].iter().all(|verb| session.engine.environment.user_flags(verb).is_empty())
@@ -44,7 +42,7 @@ pub fn destroy(workdir: &Workdir, before: &State) -> Result<()> {
         for address in vanished.filter(|address| after.find(address).is_none() && !progress.doomed.contains(*address)) {
             if progress.forgotten.contains(address) {
                 journal.record(&Change::new(address, Action::Forget), true);
-            } else if !progress.moved.contains(address) {
+            } else if !progress.moved_from.contains(address) {
                 journal.drift.insert(address.clone(), Change::new(address, Action::Delete));
             }
         }

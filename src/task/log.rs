@@ -3,13 +3,12 @@
 use std::collections::VecDeque;
 use std::fs::{File, OpenOptions, Permissions};
 use std::io::Write;
-use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
 
-use crate::engine::output::terminal::plain_line;
 use crate::secrets::Secrets;
 
 const CHUNK: u64 = 1 << 20;
@@ -49,52 +48,37 @@ impl Log {
     }
 
     pub fn flush(&mut self, secrets: &Secrets) {
-        self.write(secrets, false);
+        self.write(secrets, None);
     }
 
-    /// Like `flush`, when the last entry is still being written.
-    pub fn follow(&mut self, secrets: &Secrets) {
-        self.write(secrets, true);
+    /// Like `flush`, when the last entry is still growing and may be shown only up to `length`.
+    pub fn follow(&mut self, secrets: &Secrets, length: u64) {
+        self.write(secrets, Some(length));
     }
 
-    fn write(&mut self, secrets: &Secrets, is_live: bool) {
+    fn write(&mut self, secrets: &Secrets, last_length: Option<u64>) {
         while let Some(mut entry) = self.backlog.pop_front() {
-            let is_growing = is_live && self.backlog.is_empty();
+            let limit = last_length.filter(|_| self.backlog.is_empty());
             let outcome = match &mut entry {
                 Entry::Heading(text) => self.file.write_all(secrets.mask(text).as_bytes()),
-                Entry::Output { path, written } => self.copy(path, written, secrets, is_growing),
+                Entry::Output { path, written } => self.copy(path, written, limit, secrets),
             };
             self.error = self.error.take().or(outcome.err());
-            if is_growing {
+            if limit.is_some() {
                 self.backlog.push_back(entry);
                 return;
             }
         }
     }
 
-    fn copy(&mut self, path: &Path, written: &mut u64, secrets: &Secrets, is_growing: bool) -> io::Result<()> {
+    fn copy(&mut self, path: &Path, written: &mut u64, limit: Option<u64>, secrets: &Secrets) -> io::Result<()> {
         let source = File::open(path)?;
-        let length = source.metadata()?.len();
+        let length = limit.unwrap_or(source.metadata()?.len());
         while *written < length {
-            let mut end = length.min(*written + CHUNK);
-            if is_growing {
-                let mut fresh = vec![0; (end - *written) as usize];
-                source.read_exact_at(&mut fresh, *written)?;
-                end = *written + ready_length(&fresh) as u64;
-            }
-            if end == *written {
-                break;
-            }
+            let end = length.min(*written + CHUNK);
             self.file.write_all(&secrets.mask_file_part(&source, *written..end)?)?;
             *written = end;
         }
         Ok(())
     }
-}
-
-/// Whole lines, up to the closing list of outputs: that can show a copy of a secret born in this apply.
-fn ready_length(fresh: &[u8]) -> usize {
-    let lists_outputs = |line: &[u8]| line.len() < 64 && line.contains(&b':') && plain_line(line) == "Outputs:";
-    let lines = fresh.split_inclusive(|byte| *byte == b'\n');
-    lines.take_while(|line| line.ends_with(b"\n") && !lists_outputs(line)).map(<[u8]>::len).sum()
 }

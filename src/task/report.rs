@@ -12,7 +12,7 @@ use super::journal::Journal;
 use super::session::Session;
 use crate::ansible::reply::Reply;
 use crate::engine::failure::Failure;
-use crate::engine::output::{diagnostics, progress};
+use crate::engine::output::{diagnostics, events};
 use crate::model::plan::without_sensitive_values;
 use crate::notice::Notice;
 use crate::secrets::{Secrets, leftmost_longest};
@@ -159,14 +159,9 @@ fn engine_text(journal: &Journal, failure: Option<&Failure>, text: &Text) -> (St
 
 fn diff(journal: &Journal, text: &Text) -> Option<String> {
     let Some(plan) = &journal.plan_text else {
-        return Some(progress::plan_part(&text.of(&[journal.destroy_text.as_ref()?], LONGEST_TEXT)).into());
+        return Some(events::plan_part(&text.of(&[journal.destroy_text.as_ref()?], LONGEST_TEXT)).into());
     };
-    // The closing advice is about a file that is gone by now.
-    let mut plan = text.of(&[&plan.stdout], LONGEST_TEXT);
-    if let Some(advice) = plan.rfind("\nSaved the plan to: ") {
-        plan.truncate(plan[..advice].trim_end().rfind('\n').unwrap_or(advice));
-    }
-    Some(plan)
+    Some(events::without_closing_advice(&text.of(&[&plan.stdout], LONGEST_TEXT)).into())
 }
 
 /// Names the cause, says what to do about it, and quotes the engine.

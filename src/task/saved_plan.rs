@@ -61,7 +61,7 @@ impl<'a> SavedPlan<'a> {
         let session = workdir.session;
         let mut plan = Self::at(workdir, session.engine.runner.scratch.new_path("plan.tfplan")?);
         let command = workdir.commands.plan(scope, &workdir.values.variables, &plan.path);
-        let run = refactoring.while_in_place(workdir, || session.run_logged(&command, Logging::Held))?;
+        let (run, _) = refactoring.while_in_place(workdir, || session.run_logged(&command, Logging::Held))?;
         // Terraform can print an error about a variable file, and yet save a plan that is built on defaults.
         let prints_json = session.engine.environment.user_flags("plan").contains("-json");
         let has_error = diagnostics::has_error(&run.stderr)? || prints_json && diagnostics::has_error(&run.stdout)?;

@@ -13,7 +13,9 @@ use crate::engine::cli::Engine;
 use crate::engine::commands::Command;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
+use crate::engine::output::events::EventStream;
 use crate::engine::output::provisioner;
+use crate::model::progress::Progress;
 use crate::notice::Notice;
 use crate::secrets::Secrets;
 use crate::system::lock::Claim;
@@ -73,29 +75,35 @@ impl Session {
     }
 
     /// Runs a command whose output the user may want to read, whatever its exit code.
-    pub fn run_logged(&self, command: &Command, logging: Logging) -> Result<Finished> {
+    pub fn run_logged(&self, command: &Command, logging: Logging) -> Result<(Finished, Progress)> {
         let running = self.engine.start(command)?;
+        let mut events = EventStream::open(&running.stdout)?;
         let mut log = self.log.as_ref().map(RefCell::borrow_mut);
         if let Some(log) = &mut log {
             log.queue_heading(&self.engine.command_line(command)?);
             log.queue_output(&running.stdout);
             if logging == Logging::Live {
-                running.follow(|| log.follow(&self.secrets.borrow()));
+                running.follow(|| {
+                    if events.catch_up().is_ok() {
+                        log.follow(&self.secrets.borrow(), events.showable_length())
+                    }
+                });
             }
         }
         let run = running.wait();
+        let progress = events.finish()?;
         if run.rc != 0 {
-            self.learn(&provisioner::exposed_text(&run));
+            self.learn(&provisioner::exposed_text(&run, &progress.suppressed));
         }
         if let Some(log) = &mut log {
             log.queue_output(&run.stderr);
         }
-        Ok(run)
+        Ok((run, progress))
     }
 
     /// For commands that print no value from the plan or the state.
     pub fn run(&self, command: &Command) -> Result<Finished> {
-        let run = self.run_logged(command, Logging::Live)?;
+        let (run, _) = self.run_logged(command, Logging::Live)?;
         self.flush_log();
         Failure::unless_ok(command, run)
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::progress;
+use super::events;
 use super::terminal::plain_line;
 use crate::files;
 
@@ -46,7 +46,7 @@ pub fn parse(text: &str) -> Vec<Diagnostic> {
             _ if line.starts_with(['╵', '╷', '─']) || line.contains(" ERROR  error occurred:") => {
                 part = Part::Outside
             }
-            _ if current.severity == "warning" && progress::is_event(&line) => part = Part::Outside,
+            _ if current.severity == "warning" && events::is_event(&line) => part = Part::Outside,
             Part::Summary if line.is_empty() => part = Part::Excerpt,
             Part::Summary => current.summary += &format!("\n{line}"),
             Part::Excerpt if line.is_empty() || line.starts_with(' ') || has_line_number(&line) => {

@@ -3,6 +3,6 @@
 pub mod cause;
 pub mod cycles;
 pub mod diagnostics;
-pub mod progress;
+pub mod events;
 pub mod provisioner;
 pub mod terminal;

@@ -6,22 +6,19 @@ use std::fs;
 use serde_json::Value;
 
 use super::diagnostics;
-use super::terminal::plain_line;
 use crate::files;
-use crate::model::address;
 use crate::system::process::Finished;
 
 const FAILURE: &str = "Error running command";
 
-/// The command and the output of each such provisioner, as this run's errors quote them.
-pub fn exposed_text(run: &Finished) -> Vec<Value> {
+/// The command and the output of each provisioner of the `silenced` resources, as this run's errors quote them.
+pub fn exposed_text(run: &Finished, silenced: &HashSet<String>) -> Vec<Value> {
     // Streamed first, since `TF_LOG` can make this file huge.
     let mut has_failure = false;
     let _ = files::for_each_line(&run.stderr, |line| has_failure |= String::from_utf8_lossy(line).contains(FAILURE));
     if !has_failure {
         return Vec::new();
     }
-    let silenced = silenced_resources(run);
     let found = diagnostics::parse(&String::from_utf8_lossy(&fs::read(&run.stderr).unwrap_or_default()));
     let mut exposed = Vec::new();
     for (index, error) in found.iter().enumerate() {
@@ -39,15 +36,4 @@ pub fn exposed_text(run: &Finished) -> Vec<Value> {
         exposed.extend(parts);
     }
     exposed.into_iter().map(Value::from).collect()
-}
-
-fn silenced_resources(run: &Finished) -> HashSet<String> {
-    let mut silenced = HashSet::new();
-    let _ = files::for_each_line(&run.stdout, |line| {
-        let line = plain_line(line);
-        if line.contains("(output suppressed due to ") {
-            silenced.insert(line[..line.len() - address::split(&line).1.len()].to_string());
-        }
-    });
-    silenced
 }

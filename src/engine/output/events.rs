@@ -1,0 +1,130 @@
+//! Turns the lines that a plan, an apply or a destroy prints into events, as it prints them.
+
+use std::fs::File;
+use std::io;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use super::terminal::plain_line;
+use crate::files::LONGEST_LINE;
+use crate::model::address;
+use crate::model::progress::{Event, Operation, Progress};
+
+const SUPPRESSED: &str = "(output suppressed due to ";
+
+/// Follows the file that a command's standard output goes to.
+pub struct EventStream {
+    reader: BufReader<File>,
+    /// The start of a line that the engine has not finished.
+    line: Vec<u8>,
+    /// The bytes in whole lines so far.
+    length: u64,
+    outputs_start: Option<u64>,
+    progress: Progress,
+}
+
+impl EventStream {
+    pub fn open(stdout: &Path) -> io::Result<Self> {
+        let reader = BufReader::with_capacity(64 << 10, File::open(stdout)?);
+        Ok(Self { reader, line: Vec::new(), length: 0, outputs_start: None, progress: Progress::default() })
+    }
+
+    /// Takes in the lines that have been printed since the last call.
+    pub fn catch_up(&mut self) -> io::Result<()> {
+        loop {
+            let room = LONGEST_LINE - self.line.len() as u64;
+            self.reader.by_ref().take(room).read_until(b'\n', &mut self.line)?;
+            if !self.line.ends_with(b"\n") && (self.line.len() as u64) < LONGEST_LINE {
+                return Ok(());
+            }
+            self.take_line();
+        }
+    }
+
+    fn take_line(&mut self) {
+        if let Some(event) = parse(&self.line) {
+            if event == Event::OutputsFollow {
+                self.outputs_start.get_or_insert(self.length);
+            }
+            self.progress.note(event);
+        }
+        self.length += self.line.len() as u64;
+        self.line.clear();
+    }
+
+    /// How much of the file may be shown while the command runs: whole lines, up to the closing list of outputs.
+    /// That list can hold a copy of a secret that this very apply created, which we have yet to learn.
+    pub fn showable_length(&self) -> u64 {
+        self.outputs_start.unwrap_or(self.length)
+    }
+
+    /// Everything that the command said, once it has ended.
+    pub fn finish(mut self) -> io::Result<Progress> {
+        self.catch_up()?;
+        self.take_line();
+        Ok(self.progress)
+    }
+}
+
+/// The event that a line tells of, with or without colour codes.
+pub fn parse(line: &[u8]) -> Option<Event> {
+    if is_provisioner_output(line) && !line.ends_with(b")\n") {
+        return None;
+    }
+    let line = plain_line(line);
+    if line == "Outputs:" {
+        return Some(Event::OutputsFollow);
+    }
+    if let Some(old) = line.strip_prefix("  # (moved from ").and_then(|rest| rest.strip_suffix(')')) {
+        return Some(Event::MovedFrom(old.into()));
+    }
+    let (address, rest) = subject(&line)?;
+    let (address, says) = (address.to_string(), |words: &str| rest.starts_with(words));
+    Some(match () {
+        () if says(" will be destroyed") => Event::WillDestroy(address),
+        () if says(" will no longer be managed") || says(" will be removed from") => Event::WillForget(address),
+        () if says(": Creating...") => Event::Started(Operation::Create, address),
+        () if says(": Modifying...") => Event::Started(Operation::Update, address),
+        () if says(": Destroying...") => Event::Started(Operation::Destroy, address),
+        () if says(": Importing...") => Event::Started(Operation::Import, address),
+        () if says(": Creation complete") => Event::Completed(Operation::Create, address),
+        () if says(": Modifications complete") => Event::Completed(Operation::Update, address),
+        () if says(": Destruction complete") => Event::Completed(Operation::Destroy, address),
+        () if says(": Import complete") => Event::Completed(Operation::Import, address),
+        () if rest.contains(SUPPRESSED) => Event::OutputSuppressed(address),
+        () => return None,
+    })
+}
+
+/// A quick way past what may be gigabytes of lines.
+fn is_provisioner_output(line: &[u8]) -> bool {
+    let first_space = line.iter().position(|byte| *byte == b' ' || *byte == b'"').unwrap_or(0);
+    [b" (local-exec):".as_slice(), b" (remote-exec):"].iter().any(|name| line[first_space..].starts_with(name))
+}
+
+/// The managed resource that a line is about, and what the line says of it.
+fn subject(line: &str) -> Option<(&str, &str)> {
+    let line = line.strip_prefix("  # ").or(line.strip_prefix(" # ")).unwrap_or(line);
+    let (segments, rest) = address::split(line);
+    segments.last().filter(|last| !last.is_module() && !last.name.starts_with("data."))?;
+    let is_deposed = rest.starts_with(" (deposed") || rest.starts_with(" (destroy deposed");
+    Some((&line[..line.len() - rest.len()], if is_deposed { rest.split_once(')')?.1 } else { rest }))
+}
+
+/// Whether a line reports on an operation, as in `a.b: Creating...` or `a.b (local-exec): text`.
+pub fn is_event(line: &str) -> bool {
+    is_provisioner_output(line.as_bytes()) || subject(line).is_some_and(|(_, event)| event.starts_with(": "))
+}
+
+/// The plan that `destroy` prints before it begins.
+pub fn plan_part(destroy_text: &str) -> &str {
+    let begins = |line: &&str| matches!(parse(line.as_bytes()), Some(Event::Started(Operation::Destroy, _)));
+    let length = destroy_text.split_inclusive('\n').take_while(|line| !begins(line)).map(str::len).sum();
+    &destroy_text[..length]
+}
+
+/// A plan's text without its closing advice, which is about a file that is gone by the time anybody reads it.
+pub fn without_closing_advice(plan_text: &str) -> &str {
+    let Some(advice) = plan_text.rfind("\nSaved the plan to: ") else { return plan_text };
+    &plan_text[..plan_text[..advice].trim_end().rfind('\n').unwrap_or(advice)]
+}
