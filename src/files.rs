@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::{fs, io};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::{Context, Result};
 use serde::de::{Deserialize, DeserializeOwned};
 use serde_json::Value;
@@ -39,9 +40,7 @@ pub fn for_each_line(path: &Path, mut visit: impl FnMut(&[u8])) -> io::Result<()
 }
 
 /// Streams JSON of any depth: type descriptions nest twice as deep as the values they describe.
-pub fn read_json<T: DeserializeOwned>(mut source: impl Read) -> serde_json::Result<T> {
-    // One parser for all sources keeps the binary small.
-    let source: &mut dyn Read = &mut source;
+pub fn read_json<T: DeserializeOwned>(source: impl Read) -> serde_json::Result<T> {
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(source));
     parser.disable_recursion_limit();
     T::deserialize(&mut parser)
@@ -87,4 +86,10 @@ pub fn text(path: &Path) -> String {
 
 pub fn file_names(dir: &Path) -> BTreeSet<String> {
     fs::read_dir(dir).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
+}
+
+/// Finds many strings at once, preferring the longest of those that start first.
+pub fn searcher<T: AsRef<[u8]>>(strings: impl IntoIterator<Item = T>) -> AhoCorasick {
+    let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(strings);
+    built.expect("only gigabytes of strings exceed the automaton's limits")
 }

@@ -53,21 +53,14 @@ impl Spec {
 
 /// Declares a struct of options and, as `SPECS`, the table that describes it. Doc comments become the manual.
 macro_rules! options {
-    (pub struct $name:ident {
+    ($(#[doc = $about:literal])+ pub struct $name:ident {
         $($(#[doc = $doc:literal])+ $field:ident: $type:ty = $kind:expr $(=> $rule:ident($($argument:expr)?))*,)+
     }) => {
+        $(#[doc = $about])+
         #[allow(dead_code, reason = "an option may be accepted only for the sake of existing playbooks")]
+        #[derive(serde::Deserialize)]
         pub struct $name {
             $($(#[doc = $doc])+ pub $field: $type,)+
-        }
-
-        // By hand, because the derived code for forty fields would be a noticeable part of the binary.
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-                let mut all = serde_json::Value::deserialize(source)?;
-                let mut build = || Ok(Self { $($field: serde_json::from_value(all[stringify!($field)].take())?,)+ });
-                build().map_err(<D::Error as serde::de::Error>::custom::<serde_json::Error>)
-            }
         }
 
         impl $name {

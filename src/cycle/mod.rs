@@ -102,8 +102,8 @@ fn describe(references: &References, component: &HashSet<NodeIndex>, project: &P
         }
     }
     edges.sort_unstable_by(|a, b| {
-        natord::compare(&a.from, &b.from)
-            .then(natord::compare(&a.to, &b.to))
+        alphanumeric_sort::compare_str(&a.from, &b.from)
+            .then(alphanumeric_sort::compare_str(&a.to, &b.to))
             .then((&a.file, a.line, a.reference).cmp(&(&b.file, b.line, b.reference)))
     });
     edges.dedup_by(|a, b| (&a.from, &a.to, &a.file, a.line) == (&b.from, &b.to, &b.file, b.line));

@@ -1,17 +1,17 @@
 //! The plan file, a zip archive. It saves a process where its content is certain; actions never come from here.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
-use flate2::read::DeflateDecoder;
 use prost::Message;
-use rawzip::{FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive};
+use zip::ZipArchive;
 
 use super::backend::Backend;
 use super::state::State;
 
-pub struct Archive(ZipArchive<FileReader>);
+/// An open plan file. Each answer is `None` if the file does not tell, and then the engine has to be asked.
+pub struct Archive(ZipArchive<BufReader<File>>);
 
 #[derive(Message)]
 struct PlanMember {
@@ -38,32 +38,24 @@ struct DynamicValue {
 impl Archive {
     /// `None` for an encrypted plan, or one that only points to a remote run.
     pub fn open(plan: &Path) -> Option<Self> {
-        ZipArchive::from_file(File::open(plan).ok()?, &mut vec![0; RECOMMENDED_BUFFER_SIZE]).ok().map(Self)
+        ZipArchive::new(BufReader::new(File::open(plan).ok()?)).ok().map(Self)
     }
 
-    /// The engine deflates every member.
-    fn member(&self, name: &str) -> Option<impl Read> {
-        let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
-        let mut entries = self.0.entries(&mut buffer);
-        loop {
-            let entry = entries.next_entry().ok()??;
-            if entry.file_path().as_bytes() == name.as_bytes() {
-                return Some(DeflateDecoder::new(self.0.get_entry(entry.wayfinder()).ok()?.reader()));
-            }
-        }
+    fn member(&mut self, name: &str) -> Option<impl Read> {
+        self.0.by_name(name).ok()
     }
 
     /// The state as it was stored when the plan was made. Engines before 0.15 do not include it.
-    pub fn stored_state(&self) -> Option<State> {
+    pub fn stored_state(&mut self) -> Option<State> {
         State::parse(self.member("tfstate-prev")?).ok()
     }
 
-    pub fn refreshed_state(&self) -> Option<State> {
+    pub fn refreshed_state(&mut self) -> Option<State> {
         State::parse(self.member("tfstate")?).ok()
     }
 
     /// The backend and workspace that applying the plan writes to.
-    pub fn destination(&self) -> Option<(Backend, String)> {
+    pub fn destination(&mut self) -> Option<(Backend, String)> {
         let mut bytes = Vec::new();
         self.member("tfplan")?.read_to_end(&mut bytes).ok()?;
         let field = PlanMember::decode(bytes.as_slice()).ok()?.backend?;

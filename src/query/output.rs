@@ -16,6 +16,7 @@ use crate::model::variables::scalar_text;
 use crate::notice::Notice;
 
 options! {
+    /// The options as typed.
     pub struct Options {
         /// The folder of the root module. Required unless `state_file` is given.
         project_path: Option<PathBuf> = Path,

@@ -8,10 +8,11 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
-use daachorse::{DoubleArrayAhoCorasick, DoubleArrayAhoCorasickBuilder, MatchKind};
+use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
 use crate::engine::output::terminal::{BOX_SIDE, color_code_length, plain_line};
+use crate::files;
 use crate::model::hcl;
 
 const MASK: &[u8] = b"********";
@@ -36,7 +37,7 @@ pub struct Secrets {
     /// Each in the form that `squeeze` gives it.
     known: BTreeMap<Vec<u8>, Reach>,
     longest: usize,
-    automaton: OnceCell<DoubleArrayAhoCorasick<u32>>,
+    automaton: OnceCell<AhoCorasick>,
 }
 
 impl Secrets {
@@ -148,11 +149,11 @@ impl Secrets {
             let mut starts: Vec<&[u8]> =
                 self.known.keys().map(|secret| &secret[..secret.len().min(INDEXED_LENGTH)]).collect();
             starts.dedup();
-            leftmost_longest(starts)
+            files::searcher(starts)
         });
         let squeezed = Squeezed::of(text);
         let (mut found, mut from) = (Vec::new(), 0);
-        while let Some(hit) = automaton.leftmost_find_iter(&squeezed.text[from..]).next() {
+        while let Some(hit) = automaton.find(&squeezed.text[from..]) {
             let start = from + hit.start();
             let place = |length: usize| squeezed.original(start)..squeezed.original(start + length - 1) + 1;
             let secret = self.at_start_of(&squeezed.text[start..]).filter(|(length, reach)| {
@@ -186,12 +187,6 @@ impl Secrets {
 fn escaped(text: &str) -> String {
     let quoted = Value::from(text).to_string();
     quoted[1..quoted.len() - 1].into()
-}
-
-/// A searcher for distinct patterns, none of them empty. A match's value is the position of its pattern.
-pub fn leftmost_longest(patterns: Vec<&[u8]>) -> DoubleArrayAhoCorasick<u32> {
-    let builder = DoubleArrayAhoCorasickBuilder::new().match_kind(MatchKind::LeftmostLongest);
-    builder.build(patterns).expect("the patterns are distinct and not empty")
 }
 
 fn is_within_reach(reach: Reach, before: &[u8], after: &[u8]) -> bool {

@@ -105,7 +105,7 @@ fn addresses<'a>(plan: &'a Plan, is_wanted: &dyn Fn(&Change) -> bool) -> Vec<&'a
 
 /// The engine applies a plan to the backend that it was made for, whatever the directory is set to.
 pub fn refuse_foreign(workdir: &Workdir, plan: &SavedPlan) -> Result<()> {
-    let Some((backend, workspace)) = Archive::open(&plan.path).and_then(|archive| archive.destination()) else {
+    let Some((backend, workspace)) = Archive::open(&plan.path).and_then(|mut archive| archive.destination()) else {
         return Ok(());
     };
     let own = workdir.location.workspace_name();

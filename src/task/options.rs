@@ -17,6 +17,7 @@ pub enum Wanted {
 }
 
 options! {
+    /// An entry of `moves`, as typed.
     pub struct Move {
         /// The address in the state.
         from: String = Str => required(),
@@ -26,6 +27,7 @@ options! {
 }
 
 options! {
+    /// An entry of `imports`, as typed.
     pub struct Import {
         /// The address in the configuration.
         to: String = Str => required(),
@@ -35,6 +37,7 @@ options! {
 }
 
 options! {
+    /// The options as typed, converted to their types but not checked against each other.
     pub struct Options {
         /// The folder of the root module. All other relative paths start from here.
         project_path: PathBuf = Path => required(),

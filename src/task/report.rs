@@ -15,7 +15,7 @@ use crate::engine::failure::Failure;
 use crate::engine::output::{diagnostics, events};
 use crate::model::plan::without_sensitive_values;
 use crate::notice::Notice;
-use crate::secrets::{Secrets, leftmost_longest};
+use crate::secrets::Secrets;
 use crate::system::process::Finished;
 use crate::system::stop;
 use crate::system::stop::Stopped;
@@ -233,13 +233,7 @@ impl<'a> Text<'a> {
         if self.renames.is_empty() {
             return text;
         }
-        let (ours, theirs): (Vec<&[u8]>, Vec<&String>) =
-            self.renames.iter().map(|(ours, theirs)| (ours.as_bytes(), theirs)).unzip();
-        let (mut renamed, mut copied) = (String::with_capacity(text.len()), 0);
-        for hit in leftmost_longest(ours).leftmost_find_iter(&text) {
-            renamed.extend([&text[copied..hit.start()], &self.secrets.mask(theirs[hit.value() as usize])]);
-            copied = hit.end();
-        }
-        renamed + &text[copied..]
+        let shown: Vec<String> = self.renames.values().map(|name| self.secrets.mask(name)).collect();
+        crate::files::searcher(self.renames.keys()).replace_all(&text, &shown)
     }
 }

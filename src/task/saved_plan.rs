@@ -107,7 +107,7 @@ impl<'a> SavedPlan<'a> {
 
     /// Returns the state that the plan started from, if the archive has it, and the refreshed one.
     fn learn_from_archive(&self) -> (Option<State>, State) {
-        let Some(archive) = Archive::open(&self.path) else { return Default::default() };
+        let Some(mut archive) = Archive::open(&self.path) else { return Default::default() };
         let (stored, refreshed) = (archive.stored_state(), archive.refreshed_state().unwrap_or_default());
         self.workdir.session.learn(stored.iter().chain([&refreshed]).flat_map(|state| &state.secrets));
         (stored, refreshed)

@@ -68,7 +68,7 @@ fn warn_of_ignored_options(workdir: &Workdir) {
 
 /// The serial alone will not do: some backends make one up for a state that is still empty.
 fn is_stale(plan: &SavedPlan) -> Result<bool> {
-    let Some(archive) = Archive::open(&plan.path) else { return Ok(false) };
+    let Some(mut archive) = Archive::open(&plan.path) else { return Ok(false) };
     let (Some(stamped), Some(then)) = (archive.refreshed_state(), archive.stored_state()) else { return Ok(false) };
     let now = plan.stored_state()?;
     Ok((&stamped.lineage, stamped.serial) != (&now.lineage, now.serial) && !then.has_same_content(now))

@@ -126,7 +126,7 @@ impl Planner<'_> {
 
 /// Among the groups that are free to go: first what is built, in natural order, then what is deleted, in reverse.
 fn precedence(a: &Group, b: &Group) -> Ordering {
-    let natural = natord::compare(&a.address, &b.address);
+    let natural = alphanumeric_sort::compare_str(&a.address, &b.address);
     a.only_deletes().cmp(&b.only_deletes()).then(if a.only_deletes() { natural.reverse() } else { natural })
 }
 
