@@ -2,22 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use super::{Cycle, is_inline_rule};
+use super::graph::{Cycle, Loops, is_inline_rule};
 
 /// Twenty members can form more loops than anybody can count.
 const SEARCH_STEPS: usize = 5_000_000;
-
-/// Edges are given by their positions in the cycle's list.
-#[derive(Default)]
-pub struct Loops {
-    pub shortest: Vec<usize>,
-    /// The edges that go with the reference to cut.
-    pub cut: Vec<usize>,
-    pub broken: usize,
-    pub counted: usize,
-    /// Otherwise only the shortest loop through each member was counted.
-    pub is_exhaustive: bool,
-}
 
 /// All the edges from one member to another, which must be cut together.
 struct Link {

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Cycle, svg};
+use super::drawing::Drawing;
+use super::graph::Cycle;
+use super::svg;
 
-pub const CUT_COLOR: &str = "#d1242f";
-
+/// A picture's file format, chosen by its extension.
 #[derive(Clone, Copy)]
 pub enum Format {
     Svg,
@@ -24,73 +25,6 @@ impl Format {
             "mmd" => Some(Self::Mermaid),
             _ => None,
         }
-    }
-}
-
-/// What every format draws: numbered names, and arrows between them.
-pub struct Drawing<'a> {
-    pub names: Vec<&'a str>,
-    pub arrows: Vec<Arrow>,
-}
-
-pub struct Arrow {
-    pub from: usize,
-    pub to: usize,
-    pub label: String,
-    pub is_cut: bool,
-}
-
-impl<'a> Drawing<'a> {
-    fn of(cycles: &'a [Cycle]) -> Self {
-        let mut drawing = Self { names: Vec::new(), arrows: Vec::new() };
-        for cycle in cycles {
-            let first = drawing.names.len();
-            drawing.names.extend(cycle.members.iter().map(String::as_str));
-            for (index, (edge, (from, to))) in cycle.edges.iter().zip(cycle.ends()).enumerate() {
-                let is_cut = cycle.loops.cut.contains(&index);
-                let label = if is_cut { format!("cut: {}", edge.place()) } else { edge.place() };
-                drawing.arrows.push(Arrow { from: first + from, to: first + to, label, is_cut });
-            }
-        }
-        drawing
-    }
-
-    fn dot(&self) -> String {
-        let quote =
-            |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
-        let mut text = String::from(
-            "digraph cycle {\n  node [shape=box, style=rounded, fontname=monospace];\n  edge [fontname=monospace];\n",
-        );
-        for (number, name) in self.names.iter().enumerate() {
-            text += &format!("  n{number} [label={}];\n", quote(name));
-        }
-        for Arrow { from, to, label, is_cut } in &self.arrows {
-            let style = if *is_cut {
-                format!(", color=\"{CUT_COLOR}\", fontcolor=\"{CUT_COLOR}\", penwidth=3")
-            } else {
-                String::new()
-            };
-            text += &format!("  n{from} -> n{to} [label={}{style}];\n", quote(label));
-        }
-        text + "}\n"
-    }
-
-    fn mermaid(&self) -> String {
-        let escape = |c: char| {
-            if c.is_alphanumeric() || " ._-:/".contains(c) { c.into() } else { format!("#{};", u32::from(c)) }
-        };
-        let quote = |text: &str| format!("\"{}\"", text.chars().map(escape).collect::<String>());
-        let mut text = String::from("flowchart TD\n");
-        for (number, name) in self.names.iter().enumerate() {
-            text += &format!("  n{number}[{}]\n", quote(name));
-        }
-        for (number, Arrow { from, to, label, is_cut }) in self.arrows.iter().enumerate() {
-            text += &format!("  n{from} -->|{}| n{to}\n", quote(label));
-            if *is_cut {
-                text += &format!("  linkStyle {number} stroke:{CUT_COLOR},stroke-width:3px\n");
-            }
-        }
-        text
     }
 }
 

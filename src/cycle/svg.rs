@@ -2,7 +2,7 @@
 //! downwards on the left and upwards on the right. Every arrow end has a row of its own, so no label can collide
 //! with another, which a general graph layout does not promise.
 
-use super::picture::{Arrow, CUT_COLOR, Drawing};
+use super::drawing::{Arrow, CUT_COLOR, Drawing};
 
 const CHARACTER: usize = 8;
 const ROW: usize = 20;

@@ -23,7 +23,7 @@ pub struct Engine {
     project: PathBuf,
     version_query: Cell<Option<Running>>,
     version: OnceCell<Version>,
-    unit: OnceCell<terragrunt::Unit>,
+    rendered: OnceCell<terragrunt::Rendered>,
     pub launcher: Launcher,
     pub environment: Environment,
     pub runner: Runner,
@@ -38,7 +38,7 @@ impl Engine {
             project: project.into(),
             version_query: Cell::default(),
             version: OnceCell::new(),
-            unit: OnceCell::new(),
+            rendered: OnceCell::new(),
             environment: environment.clone(),
             runner: Runner::new(environment.temp_dir()),
         }
@@ -111,11 +111,11 @@ impl Engine {
     }
 
     /// The project's Terragrunt configuration, if it is run through Terragrunt. Asking copies nothing into the cache.
-    pub fn unit(&self) -> Result<Option<&terragrunt::Unit>> {
-        if self.launcher.runs_in_copy() && self.unit.get().is_none() {
-            let _ = self.unit.set(terragrunt::Unit::read(&self.ask_terragrunt("render --json")?.stdout)?);
+    pub fn rendered(&self) -> Result<Option<&terragrunt::Rendered>> {
+        if self.launcher.runs_in_copy() && self.rendered.get().is_none() {
+            let _ = self.rendered.set(terragrunt::Rendered::read(&self.ask_terragrunt("render --json")?.stdout)?);
         }
-        Ok(self.unit.get())
+        Ok(self.rendered.get())
     }
 
     fn ask_terragrunt(&self, question: &'static str) -> Result<Finished> {
@@ -126,7 +126,7 @@ impl Engine {
 
     pub fn start(&self, command: &Command) -> Result<Running> {
         if self.launcher.runs_in_copy() {
-            terragrunt::refuse_stale_state(&self.project, &self.environment, || self.unit())?;
+            terragrunt::refuse_stale_state(&self.project, &self.environment, || self.rendered())?;
         }
         self.spawn(command, self.launcher.arguments(&command.args), &self.project, Overrides::new())
     }

@@ -13,14 +13,14 @@ use crate::files;
 use crate::model::backend::Backend;
 use crate::model::state::State;
 
-/// What is used of `render --json`.
+/// A Terragrunt unit's configuration with every expression evaluated, as far as we use it.
 #[derive(Deserialize)]
-pub struct Unit {
+pub struct Rendered {
     download_dir: Option<PathBuf>,
     pub inputs: Option<Map<String, Value>>,
 }
 
-impl Unit {
+impl Rendered {
     pub fn read(rendered: &Path) -> Result<Self> {
         // The parser's own message could quote a secret.
         files::read_json(files::from_first_brace(rendered)?).ok().context("`terragrunt render` did not print JSON")
@@ -47,7 +47,7 @@ pub fn working_dir(info: &Path, unit: &Path) -> Result<PathBuf> {
 pub fn refuse_stale_state<'a>(
     unit: &Path,
     environment: &Environment,
-    render: impl Fn() -> Result<Option<&'a Unit>>,
+    render: impl Fn() -> Result<Option<&'a Rendered>>,
 ) -> Result<()> {
     let local = Backend::default();
     for workspace in local.local_workspaces(unit) {

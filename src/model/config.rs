@@ -29,7 +29,7 @@ pub struct Module {
 }
 
 /// A module in its place in the tree.
-pub struct Call {
+pub struct ModuleCall {
     /// `module.a.module.b`; empty for the root.
     pub address: String,
     pub source: String,
@@ -123,11 +123,15 @@ impl Config {
     }
 
     /// The root and all local modules, and with a data directory also those that init installed there.
-    pub fn tree(&self, data_dir: Option<&Path>) -> Vec<Call> {
+    pub fn tree(&self, data_dir: Option<&Path>) -> Vec<ModuleCall> {
         let installed = data_dir.map(installed_modules).unwrap_or_default();
         let mut modules = HashMap::new();
-        let root =
-            Call { address: String::new(), source: String::new(), dir: self.dir.clone(), module: self.root.clone() };
+        let root = ModuleCall {
+            address: String::new(),
+            source: String::new(),
+            dir: self.dir.clone(),
+            module: self.root.clone(),
+        };
         let mut pending = vec![(root, String::new(), Vec::new())];
         let mut tree = Vec::new();
         while let Some((parent, key, mut ancestors)) = pending.pop() {
@@ -148,7 +152,7 @@ impl Config {
                     modules.entry(dir.clone()).or_insert_with(|| Rc::new(Module::read(&dir, self.reads_tofu_files)));
                 let address = qualified(&parent.address, &format!("module.{name}"));
                 pending.push((
-                    Call { address, source: source.into(), dir, module: module.clone() },
+                    ModuleCall { address, source: source.into(), dir, module: module.clone() },
                     key,
                     ancestors.clone(),
                 ));

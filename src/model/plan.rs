@@ -107,9 +107,9 @@ struct Document {
     #[serde(default)]
     planned_values: PlannedValues,
     #[serde(default)]
-    resource_changes: Vec<Entry>,
+    resource_changes: Vec<ResourceChange>,
     #[serde(default)]
-    resource_drift: Vec<Entry>,
+    resource_drift: Vec<ResourceChange>,
     #[serde(default)]
     output_changes: BTreeMap<String, Difference>,
     #[serde(default)]
@@ -135,7 +135,7 @@ struct RootModule {
 }
 
 #[derive(Deserialize)]
-struct Entry {
+struct ResourceChange {
     address: String,
     previous_address: Option<String>,
     mode: String,
@@ -193,7 +193,7 @@ fn collect_marked(value: Value, marks: &Value, into: &mut Vec<Value>) {
     }
 }
 
-impl Entry {
+impl ResourceChange {
     fn to_change(&self) -> Option<Change> {
         let previous_address = self.previous_address.clone().filter(|previous| *previous != self.address);
         let action = match self.change.actions.as_str() {

@@ -7,14 +7,14 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, NodeFiltered, Walker};
 
 use super::address::qualified;
-use super::config::{Call, SourceFile};
+use super::config::{ModuleCall, SourceFile};
 use super::hcl::{Attribute, Block};
 use super::{address, hcl};
 
 const MODULE_SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum NodeKind {
     Resource,
     /// A local value, a variable, an output or a provider configuration.
     Value,
@@ -26,7 +26,7 @@ pub enum Kind {
 
 pub struct Node {
     pub address: String,
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub is_volatile: bool,
 }
 
@@ -68,7 +68,7 @@ struct Mentions<'a> {
 }
 
 impl<'a> References<'a> {
-    pub fn of(tree: &'a [Call]) -> Self {
+    pub fn of(tree: &'a [ModuleCall]) -> Self {
         let mut references = Self::default();
         let mut mentions = Vec::new();
         let mut provider_users = Vec::new();
@@ -114,7 +114,7 @@ impl<'a> References<'a> {
         let passes_value_on = |node: NodeIndex| {
             let Node { kind, address, .. } = &self.graph[node];
             let is_data = address::split(address).0.last().is_some_and(|last| last.name.starts_with("data."));
-            node == resource || *kind == Kind::Value || is_data
+            node == resource || *kind == NodeKind::Value || is_data
         };
         let values = NodeFiltered::from_fn(&self.graph, passes_value_on);
         Dfs::new(&values, resource).iter(&values).any(|node| self.graph[node].is_volatile)
@@ -126,7 +126,7 @@ impl<'a> References<'a> {
     }
 
     /// The node of that name in the module `scope`, added if it is new.
-    fn node(&mut self, scope: &str, name: &str, kind: Kind) -> NodeIndex {
+    fn node(&mut self, scope: &str, name: &str, kind: NodeKind) -> NodeIndex {
         let address = qualified(scope, name);
         if let Some(known) = self.find(&address) {
             return known;
@@ -147,15 +147,15 @@ impl<'a> References<'a> {
         let node = match block.kind.as_str() {
             "locals" => {
                 let local = |attribute: &'a Attribute| {
-                    let node = self.node(scope, &format!("local.{}", attribute.name), Kind::Value);
+                    let node = self.node(scope, &format!("local.{}", attribute.name), NodeKind::Value);
                     mention(node, &attribute.name, vec![attribute])
                 };
                 return each_attribute.map(local).collect();
             }
             "module" => {
                 let call = format!("module.{name}");
-                let start = self.node(scope, &call, Kind::ModuleStart);
-                self.node(scope, &module_end(&call), Kind::ModuleEnd);
+                let start = self.node(scope, &call, NodeKind::ModuleStart);
+                self.node(scope, &module_end(&call), NodeKind::ModuleEnd);
                 let passed = block.body.attribute("providers").map(|providers| hcl::name_pairs(&providers.source));
                 for (inner, outer) in passed.unwrap_or_default() {
                     self.passed_providers.insert(qualified(scope, &format!("{call}.provider.{inner}")), outer);
@@ -163,28 +163,31 @@ impl<'a> References<'a> {
                 let argument = |attribute: &'a Attribute| {
                     let variable = format!("var.{}", attribute.name);
                     let is_setting = MODULE_SETTINGS.contains(&attribute.name.as_str());
-                    let node =
-                        if is_setting { start } else { self.node(&qualified(scope, &call), &variable, Kind::Value) };
+                    let node = if is_setting {
+                        start
+                    } else {
+                        self.node(&qualified(scope, &call), &variable, NodeKind::Value)
+                    };
                     mention(node, &attribute.name, vec![attribute])
                 };
                 return each_attribute.filter(|attribute| attribute.name != "providers").map(argument).collect();
             }
             // A variable's validation may name the variable itself.
             "variable" => {
-                self.node(scope, &format!("var.{name}"), Kind::Value);
+                self.node(scope, &format!("var.{name}"), NodeKind::Value);
                 return Vec::new();
             }
             "output" => {
-                let node = self.node(scope, &format!("output.{name}"), Kind::Value);
+                let node = self.node(scope, &format!("output.{name}"), NodeKind::Value);
                 self.outputs.entry(scope).or_default().push(node);
                 node
             }
             "provider" => {
                 let alias = block.body.text("alias").map(|alias| format!(".{alias}")).unwrap_or_default();
-                self.node(scope, &format!("provider.{name}{alias}"), Kind::Value)
+                self.node(scope, &format!("provider.{name}{alias}"), NodeKind::Value)
             }
             _ => match resource_address(block) {
-                Some(address) => self.node(scope, &address, Kind::Resource),
+                Some(address) => self.node(scope, &address, NodeKind::Resource),
                 None => return Vec::new(),
             },
         };

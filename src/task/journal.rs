@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use crate::cycle::Cycle;
+use crate::cycle::graph::Cycle;
 use crate::model::plan::{Action, Change, Plan};
 use crate::model::state::Outputs;
 use crate::notice::Notice;

@@ -13,14 +13,14 @@ use crate::secrets::Secrets;
 
 const CHUNK: u64 = 1 << 20;
 
-enum Entry {
+enum Pending {
     Heading(String),
     Output { path: PathBuf, written: u64 },
 }
 
 pub struct Log {
     file: File,
-    backlog: VecDeque<Entry>,
+    backlog: VecDeque<Pending>,
     /// A full disk must not stop an apply, so the first error is kept for a warning.
     pub error: Option<io::Error>,
 }
@@ -40,11 +40,11 @@ impl Log {
     }
 
     pub fn queue_heading(&mut self, command: &str) {
-        self.backlog.push_back(Entry::Heading(format!("$ {command}\n")));
+        self.backlog.push_back(Pending::Heading(format!("$ {command}\n")));
     }
 
     pub fn queue_output(&mut self, path: &Path) {
-        self.backlog.push_back(Entry::Output { path: path.into(), written: 0 });
+        self.backlog.push_back(Pending::Output { path: path.into(), written: 0 });
     }
 
     pub fn flush(&mut self, secrets: &Secrets) {
@@ -60,8 +60,8 @@ impl Log {
         while let Some(mut entry) = self.backlog.pop_front() {
             let limit = last_length.filter(|_| self.backlog.is_empty());
             let outcome = match &mut entry {
-                Entry::Heading(text) => self.file.write_all(secrets.mask(text).as_bytes()),
-                Entry::Output { path, written } => self.copy(path, written, limit, secrets),
+                Pending::Heading(text) => self.file.write_all(secrets.mask(text).as_bytes()),
+                Pending::Output { path, written } => self.copy(path, written, limit, secrets),
             };
             self.error = self.error.take().or(outcome.err());
             if limit.is_some() {

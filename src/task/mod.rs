@@ -102,7 +102,7 @@ fn explain_cycles(workdir: &Workdir, error: anyhow::Error) -> anyhow::Error {
         return error;
     };
     let diagnose = || {
-        cycle::diagnose(
+        cycle::diagnose::diagnose(
             &crate::engine::output::cycles::read(&failure.run.stderr),
             &workdir.config,
             &workdir.location.data_dir,
@@ -113,7 +113,7 @@ fn explain_cycles(workdir: &Workdir, error: anyhow::Error) -> anyhow::Error {
         return error;
     }
     let session = workdir.session;
-    let mut explanation = cycle::explain(&cycles);
+    let mut explanation = cycle::explain::explain(&cycles);
     if let Some(path) = &session.request.options.graph_file {
         match panics::contain(|| cycle::picture::save(&cycles, path)) {
             Ok(()) => explanation += &format!("\n\nA picture is in {}", path.display()),

@@ -48,7 +48,7 @@ impl Values {
                 [variables::automatic_files(&config.dir), session.engine.environment.variable_files(&config.dir)]
                     .concat();
             let paths = [implied, options.variables_files.clone()].concat();
-            let inputs = session.engine.unit()?.and_then(|unit| unit.inputs.as_ref());
+            let inputs = session.engine.rendered()?.and_then(|unit| unit.inputs.as_ref());
             let ambient: Vec<(String, Value)> = session
                 .engine
                 .environment

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use self::order::{Group, Planner};
+use self::order::{Batch, Planner};
 pub use self::units::Units;
 use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
@@ -48,7 +48,7 @@ pub fn run(
     }
     let planner = Planner { units, state: whole.stored_state()?, unsettled: &run.unsettled(), is_destroy };
     for step in planner.steps(run.changes()) {
-        run.apply_targets(step.iter().flat_map(|group| run.targets_for(group)).collect())?;
+        run.apply_targets(step.iter().flat_map(|batch| run.targets_for(batch)).collect())?;
     }
     if is_destroy { destroy::destroy(workdir, &workdir.read_state()?) } else { run.close() }
 }
@@ -73,10 +73,10 @@ impl Run<'_> {
         changes.filter(|change| !journal.is_done(change)).map(|change| change.address.clone()).collect()
     }
 
-    fn targets_for(&self, group: &Group) -> Vec<String> {
-        let left = self.addresses_left(group.changes.iter().copied());
-        let is_in_bounds = self.scope.excludes.is_empty() && self.is_targeted(&group.address);
-        if group.is_unit && is_in_bounds && !left.is_empty() { vec![group.address.clone()] } else { left }
+    fn targets_for(&self, batch: &Batch) -> Vec<String> {
+        let left = self.addresses_left(batch.changes.iter().copied());
+        let is_in_bounds = self.scope.excludes.is_empty() && self.is_targeted(&batch.address);
+        if batch.is_unit && is_in_bounds && !left.is_empty() { vec![batch.address.clone()] } else { left }
     }
 
     /// The task's scope, less the replacements that are done.

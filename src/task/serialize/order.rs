@@ -10,17 +10,17 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::units::Units;
 use crate::model::address;
 use crate::model::plan::{Action, Change};
-use crate::model::references::{Kind, References};
+use crate::model::references::{NodeKind, References};
 use crate::model::state::State;
 
 /// The changes of one unit, or of one resource outside all units.
-pub struct Group<'a> {
+pub struct Batch<'a> {
     pub address: String,
     pub is_unit: bool,
     pub changes: Vec<&'a Change>,
 }
 
-impl Group<'_> {
+impl Batch<'_> {
     fn does(&self, actions: &[Action]) -> bool {
         self.changes.iter().any(|change| actions.contains(&change.action))
     }
@@ -30,7 +30,7 @@ impl Group<'_> {
     }
 }
 
-/// What the changes of one group do to the instances of one resource.
+/// What the changes of one batch do to the instances of one resource.
 #[derive(Clone, Copy, Default)]
 struct Effect {
     deletes: bool,
@@ -50,7 +50,7 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     /// Each step has its units, and what else must not come after them. The rest is left for a closing step.
-    pub fn steps<'p>(&self, changes: impl Iterator<Item = &'p Change>) -> Vec<Vec<Group<'p>>> {
+    pub fn steps<'p>(&self, changes: impl Iterator<Item = &'p Change>) -> Vec<Vec<Batch<'p>>> {
         let mut by_address = BTreeMap::new();
         for change in changes.filter(|change| change.action.is_operation()) {
             let unit = self.units.unit_of(&change.address);
@@ -59,19 +59,19 @@ impl Planner<'_> {
         }
         let mut graph = DiGraph::new();
         for ((address, is_unit), changes) in by_address {
-            graph.add_node(Group { address, is_unit, changes });
+            graph.add_node(Batch { address, is_unit, changes });
         }
         for (earlier, later) in self.constraints(&graph) {
             graph.add_edge(earlier, later, ());
         }
-        // Groups that must each come before the other cannot be separated.
+        // Batches that must each come before the other cannot be separated.
         schedule(condensation(graph, true))
     }
 
-    fn constraints(&self, groups: &DiGraph<Group, ()>) -> BTreeSet<(NodeIndex, NodeIndex)> {
+    fn constraints(&self, batches: &DiGraph<Batch, ()>) -> BTreeSet<(NodeIndex, NodeIndex)> {
         let mut effects: HashMap<String, BTreeMap<NodeIndex, Effect>> = HashMap::new();
-        for index in groups.node_indices() {
-            for change in &groups[index].changes {
+        for index in batches.node_indices() {
+            for change in &batches[index].changes {
                 let effect =
                     effects.entry(address::without_keys(&change.address)).or_default().entry(index).or_default();
                 let was_marked =
@@ -91,16 +91,16 @@ impl Planner<'_> {
         let volatile: HashSet<&String> = effects.keys().filter(|_| !self.is_destroy).filter(never_settles).collect();
 
         let mut constraints = BTreeSet::new();
-        for dependent in groups.node_indices() {
-            let group = &groups[dependent];
-            let own = address::without_keys(&group.address);
-            let is_triggered = group.changes.iter().any(|change| change.is_triggered);
+        for dependent in batches.node_indices() {
+            let batch = &batches[dependent];
+            let own = address::without_keys(&batch.address);
+            let is_triggered = batch.changes.iter().any(|change| change.is_triggered);
             let reached = references.find_whole(&own).map(|node| references.reachable(node)).unwrap_or_default();
             let reached =
-                reached.into_iter().map(|node| &references.graph[node]).filter(|node| node.kind == Kind::Resource);
-            // Targeting the group would pull these in.
+                reached.into_iter().map(|node| &references.graph[node]).filter(|node| node.kind == NodeKind::Resource);
+            // Targeting the batch would pull these in.
             let configured: HashSet<&String> = reached.map(|node| &node.address).collect();
-            let stored = group.changes.iter().filter_map(|change| self.state.find(&change.address));
+            let stored = batch.changes.iter().filter_map(|change| self.state.find(&change.address));
             let needed = stored.flat_map(|instance| &instance.dependencies).chain(configured.iter().copied());
             for resource in
                 needed.collect::<HashSet<_>>().into_iter().filter(|resource| !address::is_within(resource, &own))
@@ -109,12 +109,12 @@ impl Planner<'_> {
                     let is_pulled_in = configured.contains(resource);
                     // A later step would repeat a volatile change, and would no longer see a trigger.
                     let shares_step = is_pulled_in && effect.builds && (is_triggered || volatile.contains(resource));
-                    let loses_it = (effect.deletes || effect.replaces) && group.only_deletes();
-                    let must_let_go = effect.destroys_last && group.does(&[Action::Update, Action::Replace]);
+                    let loses_it = (effect.deletes || effect.replaces) && batch.only_deletes();
+                    let must_let_go = effect.destroys_last && batch.does(&[Action::Update, Action::Replace]);
                     if shares_step || loses_it || must_let_go {
                         constraints.insert((dependent, dependency));
                     }
-                    if shares_step || is_pulled_in && effect.builds && !group.only_deletes() {
+                    if shares_step || is_pulled_in && effect.builds && !batch.only_deletes() {
                         constraints.insert((dependency, dependent));
                     }
                 }
@@ -124,15 +124,15 @@ impl Planner<'_> {
     }
 }
 
-/// Among the groups that are free to go: first what is built, in natural order, then what is deleted, in reverse.
-fn precedence(a: &Group, b: &Group) -> Ordering {
+/// Among the batches that are free to go: first what is built, in natural order, then what is deleted, in reverse.
+fn precedence(a: &Batch, b: &Batch) -> Ordering {
     let natural = alphanumeric_sort::compare_str(&a.address, &b.address);
     a.only_deletes().cmp(&b.only_deletes()).then(if a.only_deletes() { natural.reverse() } else { natural })
 }
 
-fn schedule(mut graph: DiGraph<Vec<Group>, ()>) -> Vec<Vec<Group>> {
-    for groups in graph.node_weights_mut() {
-        groups.sort_unstable_by(|a, b| b.is_unit.cmp(&a.is_unit).then(precedence(a, b)));
+fn schedule(mut graph: DiGraph<Vec<Batch>, ()>) -> Vec<Vec<Batch>> {
+    for batches in graph.node_weights_mut() {
+        batches.sort_unstable_by(|a, b| b.is_unit.cmp(&a.is_unit).then(precedence(a, b)));
     }
     let mut ranked: Vec<NodeIndex> = graph.node_indices().collect();
     ranked.sort_unstable_by(|a, b| {

@@ -6,14 +6,14 @@ use anyhow::{Result, bail};
 
 use crate::model::address;
 use crate::model::address::{Pattern, qualified};
-use crate::model::config::Call;
+use crate::model::config::ModuleCall;
 use crate::model::plan::Plan;
 use crate::notice::Notice;
 use crate::task::saved_plan::SavedPlan;
 use crate::task::workdir::Workdir;
 
 pub struct Units {
-    pub tree: Vec<Call>,
+    pub tree: Vec<ModuleCall>,
     patterns: Vec<Pattern>,
     /// The module calls that a `source:` selects, without keys.
     calls: HashSet<String>,
@@ -93,11 +93,11 @@ impl Units {
 }
 
 /// A remote source also matches whatever its `?ref=` is, so that an upgrade does not end the protection.
-fn has_source(call: &Call, source: &str, dir: Option<&std::path::Path>) -> bool {
+fn has_source(call: &ModuleCall, source: &str, dir: Option<&std::path::Path>) -> bool {
     call.source == source || call.source.split('?').next() == Some(source) || Some(call.dir.as_path()) == dir
 }
 
-fn declared_addresses(tree: &[Call]) -> HashSet<String> {
+fn declared_addresses(tree: &[ModuleCall]) -> HashSet<String> {
     let mut declared = HashSet::new();
     for call in tree {
         let resources = call.module.blocks_of("resource").map(|block| block.labels.join("."));
