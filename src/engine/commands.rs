@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::files;
+use crate::model::scope::{Goal, Scope};
 
 /// Flags that carry the user's values: the names of private files, and what only the engine can interpret.
 #[derive(Clone, Default)]
@@ -19,24 +20,6 @@ pub struct Command {
     pub hidden_flags: Vec<String>,
     /// `None` leaves the directory's selection in force.
     pub workspace: Option<String>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Goal {
-    #[default]
-    Converge,
-    Destroy,
-    RefreshOnly,
-}
-
-/// What a plan is about.
-#[derive(Clone, Default)]
-pub struct Scope {
-    pub goal: Goal,
-    pub targets: Vec<String>,
-    pub excludes: Vec<String>,
-    pub replace: Vec<String>,
-    pub skips_refresh: bool,
 }
 
 #[derive(Clone, Default)]

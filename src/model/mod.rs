@@ -9,5 +9,7 @@ pub mod hcl;
 pub mod plan;
 pub mod progress;
 pub mod references;
+pub mod scope;
+pub mod spare;
 pub mod state;
 pub mod variables;

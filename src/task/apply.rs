@@ -5,7 +5,6 @@ use std::cell::LazyCell;
 use anyhow::Result;
 
 use super::guard::Approved;
-use super::refactor;
 use super::saved_plan::SavedPlan;
 use super::session::Logging;
 use super::workdir::Workdir;
@@ -92,8 +91,9 @@ fn is_done(change: &Change, progress: &Progress, after: Option<&State>) -> bool 
         Action::Delete => progress.destroyed.contains(address) || after.is_some_and(|state| is_gone(change, state)),
         Action::Replace => progress.created.contains(address) && progress.destroyed.contains(address),
         Action::Move | Action::Import => after.is_some_and(|state| state.find(address).is_some()),
-        Action::Forget => after
-            .is_some_and(|state| state.find(address).is_none() && !refactor::half_forgotten(state).contains(address)),
+        Action::Forget => after.is_some_and(|state| {
+            state.find(address).is_none() && !crate::model::spare::half_forgotten(state).contains(address)
+        }),
         Action::Unknown(_) => false,
     }
 }

@@ -3,7 +3,6 @@
 use anyhow::{Result, bail};
 
 use super::guard::HALF_FORGOTTEN;
-use super::refactor;
 use super::session::Logging;
 use super::workdir::Workdir;
 use crate::engine::failure::Failure;
@@ -15,7 +14,7 @@ use crate::system::stop;
 /// `before` is the state now, whose secrets are therefore known before the engine prints any.
 pub fn destroy(workdir: &Workdir, before: &State) -> Result<()> {
     let session = workdir.session;
-    let half_forgotten = refactor::half_forgotten(before);
+    let half_forgotten = crate::model::spare::half_forgotten(before);
     if !half_forgotten.is_empty() {
         bail!(Notice::listing(HALF_FORGOTTEN, half_forgotten));
     }

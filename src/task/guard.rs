@@ -41,7 +41,7 @@ fn has_rules(workdir: &Workdir, plan: &SavedPlan) -> bool {
         || request.options.check_replace
         || ["forget", "moves", "serialize"].iter().any(|option| request.uses(option))
         || plan.is_supplied
-        || plan.known_stored_state().is_none_or(|state| !refactor::half_forgotten(state).is_empty())
+        || plan.known_stored_state().is_none_or(|state| !crate::model::spare::half_forgotten(state).is_empty())
 }
 
 pub fn judge(workdir: &Workdir, plan: &SavedPlan, refactoring: &Refactoring) -> Result<()> {

@@ -1,7 +1,4 @@
 //! `forget`, `moves` and `imports`, as blocks that exist only while a plan is made.
-//!
-//! `removed` takes no instance key, so each instance to forget is first moved to a spare resource. Its real address
-//! is its key there: should an apply die between the move and the forgetting, the state still says what it was.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -15,14 +12,10 @@ use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::model::config::GENERATED_FILE;
-use crate::model::plan::Plan;
 use crate::model::state::State;
-use crate::model::{address, hcl};
+use crate::model::{address, hcl, spare};
 use crate::notice::Notice;
 
-const SPARE_NAME: &str = "ansible_terraform_forget_";
-/// The engine wraps its messages at spaces, and a spare address must stay in one piece to be replaced.
-const SPACE: &str = "␣";
 pub const STILL_CONFIGURED: &str = "forget names objects that are still in the configuration, and would be created \
                                     again. Remove them from it first";
 
@@ -87,7 +80,7 @@ impl Refactoring {
         let mut spares = BTreeMap::new();
         let stored: BTreeSet<&str> = state.managed().map(|instance| instance.address.as_str()).collect();
         for stored in stored {
-            let left_over = real_address(stored);
+            let left_over = spare::real_address(stored);
             let real = left_over.as_deref().unwrap_or(stored);
             let mut is_forgotten = false;
             for (pattern, is_matched) in patterns.iter().zip(&mut is_matched) {
@@ -99,9 +92,8 @@ impl Refactoring {
                 spares.insert(resource, resource.to_string());
                 self.addresses.push(stored.into());
             } else if is_forgotten {
-                let fresh = format!("{}.{SPARE_NAME}{}_{}", type_and_name(stored).0, state.serial, spares.len());
-                let spare =
-                    format!("{}[{}]", spares.entry(resource).or_insert(fresh), hcl::quote(&stored.replace(' ', SPACE)));
+                let fresh = spare::resource_for(stored, state.serial, spares.len());
+                let spare = spare::instance_for(stored, spares.entry(resource).or_insert(fresh));
                 self.add_move(stored, &spare)?;
                 self.addresses.extend([stored.into(), spare]);
                 self.forgotten.push(stored.into());
@@ -134,35 +126,5 @@ impl Refactoring {
         let configured: Vec<&String> = self.forgotten.iter().filter(|address| sources.contains(address)).collect();
         let error = anyhow::Error::new(failure);
         if configured.is_empty() { error } else { error.context(Notice::listing(STILL_CONFIGURED, configured)) }
-    }
-}
-
-fn type_and_name(instance: &str) -> (&str, &str) {
-    address::split(instance).0.last().and_then(|resource| resource.name.split_once('.')).unwrap_or_default()
-}
-
-/// What an instance of a spare resource stands for.
-pub fn real_address(instance: &str) -> Option<String> {
-    if !instance.contains(SPARE_NAME) || !type_and_name(instance).1.starts_with(SPARE_NAME) {
-        return None;
-    }
-    let key = address::split(instance).0.last()?.key;
-    hcl::constant_of(key)?.get(0)?.as_str().map(|key| key.replace(SPACE, " "))
-}
-
-/// The objects that an earlier run set out to forget, and did not.
-pub fn half_forgotten(state: &State) -> Vec<String> {
-    state.addresses().filter_map(real_address).collect()
-}
-
-/// Gives forgotten objects their real addresses back, and notes how to do the same in the engine's text.
-pub fn restore_addresses(plan: &mut Plan, renames: &mut BTreeMap<String, String>) {
-    for change in plan.changes.iter_mut().chain(&mut plan.drift) {
-        let Some(real) = real_address(&change.address) else { continue };
-        let real = change.previous_address.take().unwrap_or(real);
-        let spare = std::mem::replace(&mut change.address, real.clone());
-        let [spare_name, real_name] = [&spare, &real].map(|address| format!("\"{}\" {{", type_and_name(address).1));
-        renames.extend([(spare_name, real_name), (format!("  # (moved from {real})\n"), String::new()), (spare, real)]);
-        change.was_being_forgotten = true;
     }
 }

@@ -9,10 +9,11 @@ use super::options::{Options, Wanted};
 use crate::ansible::call::Mode;
 use crate::cycle::picture::Format;
 use crate::engine::cli::Engine;
-use crate::engine::commands::{Commands, Goal, Scope};
+use crate::engine::commands::Commands;
 use crate::engine::version::Feature;
 use crate::model::address;
 use crate::model::address::Pattern;
+use crate::model::scope::{Goal, Scope};
 use crate::notice::Notice;
 
 pub struct Request {

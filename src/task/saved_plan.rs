@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::refactor;
 use super::refactor::Refactoring;
 use super::session::Logging;
 use super::workdir::Workdir;
-use crate::engine::commands::{Command, Goal, Inputs, Scope};
+use crate::engine::commands::{Command, Inputs};
 use crate::engine::failure::Failure;
 use crate::engine::output::diagnostics;
 use crate::engine::version::{Feature, Product};
 use crate::files;
 use crate::model::archive::Archive;
 use crate::model::plan::Plan;
+use crate::model::scope::{Goal, Scope};
 use crate::model::state::State;
 use crate::notice::Notice;
 use crate::system::process::{Finished, Running};
@@ -152,7 +152,7 @@ impl<'a> SavedPlan<'a> {
         if !self.workdir.has(Feature::PLANNED_OUTPUTS)? {
             details.compare_outputs_with(&self.stored_state()?.outputs);
         }
-        refactor::restore_addresses(&mut details, &mut session.journal().renames);
+        crate::model::spare::restore_addresses(&mut details, &mut session.journal().renames);
         Ok(self.details.get_or_init(|| details))
     }
 

@@ -14,11 +14,12 @@ use super::refactor::Refactoring;
 use super::saved_plan::SavedPlan;
 use super::workdir::Workdir;
 use super::{apply, destroy, guard};
-use crate::engine::commands::{Commands, Goal, Scope};
+use crate::engine::commands::Commands;
 use crate::engine::version::Feature;
 use crate::files;
 use crate::model::address;
 use crate::model::plan::{Action, Change, Plan};
+use crate::model::scope::{Goal, Scope};
 use crate::notice::Notice;
 
 struct Run<'a> {
