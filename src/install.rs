@@ -12,8 +12,9 @@ use serde_json::{Map, Value};
 use crate::ansible::docs::Manual;
 use crate::engine::environment::Environment;
 use crate::engine::launcher;
+use crate::files;
+use crate::modules::registry;
 use crate::system::process::{Invocation, Overrides, Runner};
-use crate::{files, query, task};
 
 const OVERLAY_MARKER: &str = ".ansible-terraform-overlay";
 const COLLECTION: &str = "community/general";
@@ -27,7 +28,7 @@ pub fn modules(dir: Option<&Path>, environment: &Environment) -> Result<String> 
         .map(PathBuf::from)
         .or_else(|| Some(home()?.join("plugins/modules")))
         .context("HOME is not set; name a folder")?;
-    let manuals = [&task::manual::MANUAL, &query::output::MANUAL];
+    let manuals = registry::MODULES.map(|module| &module.manual);
     for manual in manuals {
         refuse_foreign(&dir, manual)?;
     }
@@ -90,7 +91,7 @@ pub fn overlay(collections: &Path, environment: &Environment) -> Result<String> 
             }
         }
     }
-    put(&overlay.join("plugins/modules"), &task::manual::MANUAL)?;
+    put(&overlay.join("plugins/modules"), &registry::TERRAFORM.manual)?;
     let rest = match installed {
         Some(installed) => {
             format!("The rest of the collection comes from {}; run this again after upgrading it.", installed.display())

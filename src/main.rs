@@ -8,9 +8,10 @@ use ansible_terraform::ansible::call::Call;
 use ansible_terraform::ansible::reply::Reply;
 use ansible_terraform::ansible::spec;
 use ansible_terraform::engine::environment::Environment;
+use ansible_terraform::modules::registry;
 use ansible_terraform::system::supervisor::Role;
 use ansible_terraform::system::{panics, supervisor};
-use ansible_terraform::{files, install, query, task};
+use ansible_terraform::{files, install, modules};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
@@ -96,32 +97,10 @@ fn run_module(executable: &Path, args_file: &Path, environment: &Environment) ->
         if cfg!(debug_assertions) && environment.get("ANSIBLE_TERRAFORM_TEST_PANIC").is_some() {
             panic!("asked to");
         }
-        if executable.file_name().is_some_and(|name| name.to_string_lossy().contains(query::output::MANUAL.name)) {
-            let name = module_name.as_deref().unwrap_or(query::output::MANUAL.name);
-            query::output::run(
-                spec::parse(
-                    name,
-                    query::output::Options::SPECS,
-                    arguments,
-                    &|name| environment.exactly(name).map(String::from),
-                    &mut warnings,
-                )?,
-                environment,
-            )
-        } else {
-            let name = module_name.as_deref().unwrap_or(task::manual::MANUAL.name);
-            task::run(
-                spec::parse(
-                    name,
-                    task::options::Options::SPECS,
-                    arguments,
-                    &|name| environment.exactly(name).map(String::from),
-                    &mut warnings,
-                )?,
-                environment,
-                mode,
-            )
-        }
+        let module = registry::called_as(executable);
+        let name = module_name.as_deref().unwrap_or(module.manual.name);
+        let variables = |name: &str| environment.exactly(name).map(String::from);
+        (module.run)(spec::parse(name, module.manual.options, arguments, &variables, &mut warnings)?, mode, environment)
     });
     let mut reply = outcome.unwrap_or_else(|error| Reply::failed(&error));
     reply.warnings.append(&mut warnings);
@@ -138,15 +117,11 @@ fn print_json(value: &impl Serialize) -> Result<()> {
 
 fn inventory(environment: &Environment) -> Result<String> {
     let query = files::read_json(io::stdin().lock()).context("cannot read the query")?;
-    Ok(serde_json::to_string(&query::inventory::build(&query, environment)?)?)
+    Ok(serde_json::to_string(&modules::inventory::build(&query, environment)?)?)
 }
 
 fn manual(module: &str, format: &str) -> Result<String> {
-    let manuals = [task::manual::MANUAL, query::output::MANUAL];
-    let manual = manuals
-        .iter()
-        .find(|manual| manual.name == module)
-        .context("the modules are terraform and terraform_output")?;
+    let manual = &registry::named(module).context("the modules are terraform and terraform_output")?.manual;
     Ok(match format {
         "markdown" => manual.markdown(),
         "yaml" => manual.sidecar(),

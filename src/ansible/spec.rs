@@ -1,7 +1,6 @@
 //! A module's options, defined once for parsing, validation and documentation.
 
 use anyhow::{Result, bail};
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::coerce;
@@ -72,20 +71,21 @@ macro_rules! options {
 }
 pub(crate) use options;
 
-pub fn parse<T: DeserializeOwned>(
+/// Checks the arguments and converts them to their types, with every option present and defaults filled in.
+pub fn parse(
     module: &str,
     specs: &[Spec],
     given: Map<String, Value>,
     variables: Variables,
     warnings: &mut Vec<Notice>,
-) -> Result<T> {
+) -> Result<Value> {
     reject_unknown(&format!("({module}) module"), specs, &given)?;
     for spec in specs {
         if let Some(alias) = spec.alias.filter(|alias| is_set(&given, alias) && is_set(&given, spec.name)) {
             warnings.push(Notice::plain(format!("Both option {} and its alias {alias} are set.", spec.name)));
         }
     }
-    Ok(serde_json::from_value(convert_all(specs, given, variables)?)?)
+    convert_all(specs, given, variables)
 }
 
 fn is_set(given: &Map<String, Value>, name: &str) -> bool {

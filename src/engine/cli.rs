@@ -1,7 +1,6 @@
 //! Runs the engine's commands for one project.
 
 use std::cell::{Cell, OnceCell};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
@@ -10,6 +9,7 @@ use super::commands::{Command, Commands};
 use super::environment::Environment;
 use super::failure::Failure;
 use super::launcher::Launcher;
+use super::output::answers;
 use super::version::{Feature, Version};
 use super::{launcher, terragrunt};
 use crate::system::process;
@@ -94,7 +94,7 @@ impl Engine {
     fn collect_version(&self) -> Result<()> {
         let Some(query) = self.version_query.take() else { return Ok(()) };
         let run = Failure::unless_ok(&self.version_command(), query.wait())?;
-        let (version, program) = (Version::parse(&String::from_utf8_lossy(&fs::read(run.stdout)?)), self.program()?);
+        let (version, program) = (answers::version(&run.stdout)?, self.program()?);
         self.assume_version(version.with_context(|| {
             format!("{} is neither Terraform nor OpenTofu: `version` names neither", program.display())
         })?);

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::commands::Command;
+use crate::system::lock::Claimant;
 use crate::system::process::Overrides;
 
 pub const DEFAULT_DATA_DIR: &str = ".terraform";
@@ -57,9 +58,20 @@ impl Environment {
         &self.temp_dir
     }
 
+    /// Us, as somebody who takes locks under `name`.
+    pub fn claimant(&self, name: Option<String>) -> Claimant {
+        Claimant { name, temp_dir: self.temp_dir.clone() }
+    }
+
     /// Where the engine keeps its backend record, providers and modules.
     pub fn data_dir(&self, working_dir: &Path) -> PathBuf {
         working_dir.join(self.path("TF_DATA_DIR").unwrap_or(DEFAULT_DATA_DIR.as_ref()))
+    }
+
+    /// The files that an engine may take its CLI configuration from.
+    pub fn cli_config_files(&self) -> Vec<PathBuf> {
+        let in_home = self.path("HOME").into_iter().flat_map(|home| [home.join(".terraformrc"), home.join(".tofurc")]);
+        self.path("TF_CLI_CONFIG_FILE").map(PathBuf::from).into_iter().chain(in_home).collect()
     }
 
     pub fn workspace(&self) -> Option<&str> {

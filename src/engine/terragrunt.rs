@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::environment::Environment;
 use crate::files;
 use crate::model::backend::Backend;
-use crate::model::state::State;
+use crate::model::snapshot::Snapshot;
 
 /// A Terragrunt unit's configuration with every expression evaluated, as far as we use it.
 #[derive(Deserialize)]
@@ -58,9 +58,10 @@ pub fn refuse_stale_state<'a>(
         let cache = unit.join(chosen.unwrap_or(".terragrunt-cache".into()));
         for copy in copies(&cache).into_iter().filter(|copy| is_copy_of(copy, unit)).map(|copy| copy.join(&relative)) {
             let Ok(cached) = fs::read(&copy) else { continue };
-            let loses_nothing = match (State::parse(own.as_slice()), State::parse(cached.as_slice())) {
-                (Ok(own), Ok(cached)) => {
-                    cached.lineage.is_empty() || own.lineage == cached.lineage && own.serial > cached.serial
+            let loses_nothing = match (Snapshot::parse(own.as_slice()), Snapshot::parse(cached.as_slice())) {
+                (Ok(_), Ok(Snapshot::Absent)) => true,
+                (Ok(Snapshot::Whole(own)), Ok(Snapshot::Whole(cached))) => {
+                    own.lineage == cached.lineage && own.serial > cached.serial
                 }
                 _ => false,
             };

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// Whose engine it is.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Product {
@@ -11,6 +12,7 @@ pub enum Product {
     OpenTofu,
 }
 
+/// An engine's product and release. It serialises as the result's `engine`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Version {
     pub name: Product,
@@ -57,18 +59,6 @@ impl fmt::Display for Feature {
 }
 
 impl Version {
-    /// Reads the text of `version`, which unlike its JSON names the product and exists in every release.
-    pub fn parse(text: &str) -> Option<Self> {
-        text.lines().find_map(|line| {
-            let (name, rest) = match line.split_once(" v")? {
-                ("Terraform", rest) => (Product::Terraform, rest),
-                ("OpenTofu", rest) => (Product::OpenTofu, rest),
-                _ => return None,
-            };
-            Some(Self { name, version: rest.split_whitespace().next()?.into() })
-        })
-    }
-
     pub fn has(&self, feature: Feature) -> bool {
         let numbers =
             |release: &str| release.split(['.', '-']).map_while(|part| part.parse().ok()).collect::<Vec<u32>>();

@@ -1,4 +1,4 @@
-//! The plan file, a zip archive. It saves a process where its content is certain; actions never come from here.
+//! The plan file, a zip archive. Reading it spares a process where its content is certain; actions never come from here.
 
 use std::fs::File;
 use std::io::{BufReader, Read};
@@ -8,7 +8,7 @@ use prost::Message;
 use zip::ZipArchive;
 
 use super::backend::Backend;
-use super::state::State;
+use super::snapshot::Snapshot;
 
 /// An open plan file. Each answer is `None` if the file does not tell, and then the engine has to be asked.
 pub struct Archive(ZipArchive<BufReader<File>>);
@@ -46,12 +46,13 @@ impl Archive {
     }
 
     /// The state as it was stored when the plan was made. Engines before 0.15 do not include it.
-    pub fn stored_state(&mut self) -> Option<State> {
-        State::parse(self.member("tfstate-prev")?).ok()
+    pub fn stored_state(&mut self) -> Option<Snapshot> {
+        Snapshot::parse(self.member("tfstate-prev")?).ok()
     }
 
-    pub fn refreshed_state(&mut self) -> Option<State> {
-        State::parse(self.member("tfstate")?).ok()
+    /// The state after the plan's refresh, stamped with the lineage and serial that it must be applied to.
+    pub fn refreshed_state(&mut self) -> Option<Snapshot> {
+        Snapshot::parse(self.member("tfstate")?).ok()
     }
 
     /// The backend and workspace that applying the plan writes to.

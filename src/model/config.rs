@@ -16,6 +16,9 @@ use crate::files::file_names;
 /// Holds the blocks for `forget`, `moves` and `imports` while a plan is made.
 pub const GENERATED_FILE: &str = "ansible-terraform-generated.tf";
 
+pub const LOCK_FILE: &str = ".terraform.lock.hcl";
+
+/// One `.tf` or `.tofu` file, in either syntax.
 pub struct SourceFile {
     pub path: PathBuf,
     pub is_override: bool,
@@ -37,6 +40,7 @@ pub struct ModuleCall {
     pub module: Rc<Module>,
 }
 
+/// A root module, from which the modules that it calls can be read.
 pub struct Config {
     pub dir: PathBuf,
     pub root: Rc<Module>,

@@ -10,6 +10,8 @@ pub mod plan;
 pub mod progress;
 pub mod references;
 pub mod scope;
+pub mod snapshot;
 pub mod spare;
 pub mod state;
+pub mod state_id;
 pub mod variables;

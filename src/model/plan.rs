@@ -1,16 +1,18 @@
 //! A saved plan as `show -json` prints it, streamed, keeping only what is used.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::io::Read;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::state::Outputs;
+use super::state::{Outputs, without_sensitive_values};
 use crate::files;
 
+/// What a plan does to one object.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Create,
@@ -50,7 +52,8 @@ impl Serialize for Action {
     }
 }
 
-#[derive(Clone, Serialize)]
+/// One object and its action. It serialises as an entry of the result's `changes`, and holds no attribute value.
+#[derive(Clone, Debug, Serialize)]
 pub struct Change {
     pub address: String,
     pub action: Action,
@@ -86,8 +89,22 @@ impl Change {
     }
 }
 
+/// What is known of a plan besides its JSON.
+#[derive(Clone, Default)]
+pub struct Origin {
+    /// The plan file, in our scratch folder.
+    pub file: PathBuf,
+    /// The user gave it to us, so it may be stale, and may have been made with any options.
+    pub is_supplied: bool,
+    pub is_refresh_only: bool,
+    /// It is a destroy that finds objects already gone. Its JSON says nothing of those.
+    pub drops_vanished: bool,
+}
+
+/// What applying a plan file would do, according to the engine.
 #[derive(Default)]
 pub struct Plan {
+    pub origin: Origin,
     pub changes: Vec<Change>,
     pub drift: Vec<Change>,
     /// The resources that the plan covers but leaves alone.
@@ -220,17 +237,16 @@ impl ResourceChange {
 }
 
 impl Plan {
-    pub fn read(json: &Path) -> Result<Self> {
+    pub fn parse(json: impl Read, origin: Origin) -> Result<Self> {
         // The parser's own message could quote a secret.
-        let document: Document =
-            files::read_json(files::from_first_brace(json)?).ok().context("`show -json` did not print a plan")?;
+        let document: Document = files::read_json(json).ok().context("`show -json` did not print a plan")?;
         let format = &document.format_version;
         ensure!(
             format.starts_with("0.") || format.starts_with("1."),
             "the plan is in format {format}, which is newer than this module"
         );
 
-        let mut plan = Self::default();
+        let mut plan = Self { origin, ..Self::default() };
         for entry in document.resource_changes {
             match entry.to_change() {
                 Some(change) => plan.changes.push(change),
@@ -285,15 +301,19 @@ impl Plan {
         without_sensitive_values(outputs)
     }
 
+    /// Whether applying it changes anything. Reading a data source is something to apply, but no change.
+    pub fn would_change(&self) -> bool {
+        // A supplied plan does not say whether it was made with `-refresh-only`, but such a plan lists no resources.
+        let only_refreshes =
+            self.origin.is_refresh_only || self.origin.is_supplied && self.addresses().next().is_none();
+        self.origin.drops_vanished
+            || !self.changes.is_empty()
+            || !self.output_changes.is_empty()
+            || only_refreshes && !self.drift.is_empty()
+    }
+
     pub fn addresses(&self) -> impl Iterator<Item = &str> {
         let changed = self.changes.iter().flat_map(|change| [Some(&change.address), change.previous_address.as_ref()]);
         changed.flatten().chain(&self.untouched).map(String::as_str)
     }
-}
-
-pub fn without_sensitive_values(mut outputs: Outputs) -> Outputs {
-    for output in outputs.values_mut().filter(|output| output["sensitive"] == true).filter_map(Value::as_object_mut) {
-        output.shift_remove("value");
-    }
-    outputs
 }

@@ -19,6 +19,7 @@ use crate::files;
 /// `{name: {sensitive, type, value}}`, as `output -json` prints it.
 pub type Outputs = Map<String, Value>;
 
+/// A state file. `I` says how much of each instance to keep.
 #[derive(Deserialize)]
 #[serde(bound = "I: DeserializeOwned")]
 pub struct Stored<I> {
@@ -31,6 +32,7 @@ pub struct Stored<I> {
     pub resources: Option<Vec<Resource<I>>>,
 }
 
+/// A `resource` or `data` block in one module instance, as it is stored.
 #[derive(Deserialize)]
 pub struct Resource<I> {
     #[serde(default)]
@@ -44,6 +46,7 @@ pub struct Resource<I> {
     pub instances: Vec<I>,
 }
 
+/// An instance with all its attributes, secrets included.
 #[derive(Deserialize)]
 pub struct StoredInstance {
     pub index_key: Option<Value>,
@@ -61,14 +64,16 @@ struct PathStep {
     value: Value,
 }
 
+/// An instance with its attributes reduced to a hash as soon as it is read, which keeps a large state out of memory.
 #[derive(Deserialize)]
 #[serde(from = "StoredInstance")]
-struct Condensed {
+pub struct Condensed {
     key: Option<Value>,
     secrets: Vec<Value>,
     instance: Instance,
 }
 
+/// One object in a state. Two are equal only if their attributes are.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instance {
     pub address: String,
@@ -81,6 +86,7 @@ pub struct Instance {
     pub dependencies: Vec<String>,
 }
 
+/// A whole state, without attribute values. The instances are sorted by address.
 #[derive(Default)]
 pub struct State {
     pub lineage: String,
@@ -89,7 +95,7 @@ pub struct State {
     pub instances: Vec<Instance>,
     /// As `host/namespace/type`.
     pub providers: BTreeSet<String>,
-    /// The values of sensitive attributes and outputs.
+    /// The values of sensitive attributes.
     pub secrets: Vec<Value>,
 }
 
@@ -211,31 +217,8 @@ impl From<StoredInstance> for Condensed {
 }
 
 impl State {
-    pub fn parse(source: impl Read) -> Result<Self> {
-        Ok(Stored::parse(source)?.map(Self::condense).unwrap_or_default())
-    }
-
-    /// A missing file is an empty state.
-    pub fn read(path: &Path) -> Result<Self> {
-        Ok(Stored::read(path)?.map(Self::condense).unwrap_or_default())
-    }
-
-    pub fn of_pull(stdout: &Path) -> Result<Self> {
-        Self::parse(files::from_first_brace(stdout)?).context("cannot read what `state pull` printed")
-    }
-
-    /// As much of the state as `output -json` tells.
-    pub fn of_printed_outputs(stdout: &Path) -> Result<Self> {
-        let outputs = files::read_json(files::from_first_brace(stdout)?).ok();
-        outputs.map(Self::of_outputs).context("`output -json` did not print JSON")
-    }
-
-    fn of_outputs(outputs: Outputs) -> Self {
-        Self { secrets: sensitive_values(&outputs), outputs, ..Self::default() }
-    }
-
-    fn condense(stored: Stored<Condensed>) -> Self {
-        let mut state = Self { serial: stored.serial, ..Self::of_outputs(stored.outputs()) };
+    pub fn of(stored: Stored<Condensed>) -> Self {
+        let mut state = Self { serial: stored.serial, outputs: stored.outputs(), ..Self::default() };
         state.lineage = stored.lineage;
         for mut resource in stored.resources.into_iter().flatten() {
             state.providers.insert(provider_of(&resource.provider));
@@ -276,8 +259,15 @@ impl State {
     }
 }
 
-fn sensitive_values(outputs: &Outputs) -> Vec<Value> {
-    outputs.values().filter(|output| output["sensitive"] == true).map(|output| output["value"].clone()).collect()
+pub fn sensitive_values(outputs: &Outputs) -> impl Iterator<Item = &Value> {
+    outputs.values().filter(|output| output["sensitive"] == true).map(|output| &output["value"])
+}
+
+pub fn without_sensitive_values(mut outputs: Outputs) -> Outputs {
+    for output in outputs.values_mut().filter(|output| output["sensitive"] == true).filter_map(Value::as_object_mut) {
+        output.shift_remove("value");
+    }
+    outputs
 }
 
 /// Reads `module.m.provider["host/namespace/type"].alias`, or as 0.12 wrote it, `module.m.provider.type.alias`.

@@ -87,7 +87,7 @@ impl Declarations {
     }
 
     /// The values of secret variables among those given, the defaults and these files.
-    pub fn secrets<'a>(&self, given: impl Iterator<Item = (&'a String, &'a Value)>, files: &[Body]) -> Vec<Value> {
+    pub fn secrets(&self, given: impl Iterator<Item = (String, Value)>, files: &[Body]) -> Vec<Value> {
         let defaults = self.known.iter().filter_map(|(name, known)| Some((name.clone(), known.default.clone()?)));
         let filed = files.iter().flat_map(|file| &file.attributes).flat_map(|attribute| {
             // An error quotes the line as it is spelt, escapes and all.
@@ -95,7 +95,6 @@ impl Declarations {
             let spelling = is_spelt_otherwise.then(|| attribute.source.trim_matches('"').into());
             attribute.value.clone().into_iter().chain(spelling).map(|value| (attribute.name.clone(), value))
         });
-        let given = given.map(|(name, value)| (name.clone(), value.clone()));
         let all = given.chain(defaults).chain(filed);
         all.filter(|(name, _)| self.is_secret(name)).map(|(_, value)| value).collect()
     }

@@ -20,16 +20,21 @@ pub enum Access {
     Exclusive,
 }
 
-/// The terms on which a lock is asked for.
-pub struct Claim<'a> {
-    /// What is locked, in words.
-    pub subject: &'a str,
-    /// Who we are, for the message of a task that gives up waiting for us. `None` writes no such note.
-    pub holder: Option<&'a str>,
-    /// How long to wait for it.
-    pub timeout: Duration,
+/// Somebody who takes locks.
+#[derive(Clone)]
+pub struct Claimant {
+    /// Who it is, for the message of a task that gives up waiting. `None` leaves no such note.
+    pub name: Option<String>,
     /// Where lock files go if /tmp is not writable.
-    pub temp_dir: &'a Path,
+    pub temp_dir: PathBuf,
+}
+
+/// One request for a lock.
+struct Claim<'a> {
+    claimant: &'a Claimant,
+    /// What is locked, in words.
+    subject: &'a str,
+    timeout: Duration,
 }
 
 /// A lock that is held until it is dropped.
@@ -39,9 +44,10 @@ pub struct Lock {
     own_files: Vec<PathBuf>,
 }
 
-impl Lock {
+impl Claimant {
     /// An exclusive lock on a name, across the host.
-    pub fn named(name: &str, claim: &Claim) -> Result<Self> {
+    pub fn lock_name(&self, name: &str, subject: &str, timeout: Duration) -> Result<Lock> {
+        let claim = &Claim { claimant: self, subject, timeout };
         let key = files::digest([name]);
         let path = folder(claim)?.join(&key);
         let started = Instant::now();
@@ -52,19 +58,22 @@ impl Lock {
             let file = acquire(file, Access::Exclusive, &key, claim, started)?;
             // The last holder removes the file, so we may have locked one that no longer has the name.
             if fs::metadata(&path).ok().map(|found| found.ino()) == Some(file.metadata()?.ino()) {
-                return Ok(Self { file, own_files: leave_note(&key, claim).into_iter().chain([path]).collect() });
+                return Ok(Lock { file, own_files: leave_note(&key, claim).into_iter().chain([path]).collect() });
             }
         }
     }
 
     /// Locks a directory itself, which leaves nothing in it.
-    pub fn directory(path: &Path, access: Access, claim: &Claim) -> Result<Self> {
+    pub fn lock_directory(&self, path: &Path, access: Access, subject: &str, timeout: Duration) -> Result<Lock> {
+        let claim = &Claim { claimant: self, subject, timeout };
         let key = files::digest(["directory", &files::text(path)]);
         let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
         let file = acquire(file, access, &key, claim, Instant::now())?;
-        Ok(Self { file, own_files: leave_note(&key, claim).into_iter().collect() })
+        Ok(Lock { file, own_files: leave_note(&key, claim).into_iter().collect() })
     }
+}
 
+impl Lock {
     /// Turns an exclusive lock into a shared one. The kernel does not promise to do that in one step.
     pub fn share(&self) -> Result<()> {
         Ok(self.file.lock_shared()?)
@@ -86,7 +95,7 @@ impl Drop for Lock {
 
 /// In /tmp where that is writable, so that every user and every task finds it whatever its `TMPDIR`.
 fn folder(claim: &Claim) -> Result<PathBuf> {
-    folder_in(Path::new("/tmp")).or_else(|_| folder_in(claim.temp_dir))
+    folder_in(Path::new("/tmp")).or_else(|_| folder_in(&claim.claimant.temp_dir))
 }
 
 fn folder_in(parent: &Path) -> Result<PathBuf> {
@@ -137,7 +146,7 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
 
 /// The note only serves messages, so a failure to write it is no reason to fail.
 fn leave_note(key: &str, claim: &Claim) -> Option<PathBuf> {
-    let holder = claim.holder?;
+    let holder = claim.claimant.name.as_ref()?;
     let path = folder(claim).ok()?.join(format!("{key}.{}", std::process::id()));
     let _ = fs::remove_file(&path);
     let _ = File::create_new(&path).ok()?.write_all(holder.as_bytes());

@@ -1,5 +1,6 @@
 //! Every phrase of the engine that we act on. Nothing outside this folder interprets its text.
 
+pub mod answers;
 pub mod cause;
 pub mod cycles;
 pub mod diagnostics;

@@ -1,0 +1,83 @@
+//! Takes a saved plan past the guards, and then previews or applies it.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::journal::Journal;
+use crate::engine::commands::Commands;
+use crate::engine::failure::Failure;
+use crate::model::snapshot::Snapshot;
+use crate::notice::Notice;
+use crate::policy::guard::{self, Approved, Guards};
+use crate::policy::outcome::{self, Evidence, Run};
+use crate::project::open::Project;
+use crate::project::saved_plan::SavedPlan;
+use crate::project::state;
+use crate::project::transcript::Logging;
+use crate::system::stop;
+
+pub fn approve(project: &mut Project, plan: &SavedPlan, guards: &Guards, journal: &mut Journal) -> Result<Approved> {
+    if let Some(approved) = guard::waive(guards, &plan.origin, plan.known_before().and_then(Snapshot::state)) {
+        return Ok(approved);
+    }
+    let details = plan.details(project)?;
+    // A refusal returns the changes too.
+    journal.record(Evidence::Planned(details));
+    Ok(guard::judge(guards, details)?)
+}
+
+pub fn preview(project: &mut Project, plan: &SavedPlan, guards: &Guards, journal: &mut Journal) -> Result<()> {
+    let (details, current) = (plan.details(project)?, plan.before(project)?);
+    approve(project, plan, guards, journal)?;
+    journal.record_preview(details, current);
+    Ok(())
+}
+
+/// Notes the result's `command`, with `shown_path` for the plan.
+pub fn note_command(project: &mut Project, plan: &SavedPlan, shown_path: &Path, journal: &mut Journal) -> Result<()> {
+    let variables = plan.variables_for_apply(project)?;
+    journal.command = project.engine.command_line(&project.commands.apply(&variables, shown_path))?;
+    Ok(())
+}
+
+/// Applies the plan and records what came of it. Returns the state afterwards, if that had to be read.
+pub fn apply(
+    project: &mut Project,
+    plan: &SavedPlan,
+    approved: Approved,
+    parallelism: Option<u64>,
+    journal: &mut Journal,
+) -> Result<Option<Snapshot>> {
+    let variables = plan.variables_for_apply(project)?;
+    let command = Commands { parallelism, ..project.commands.clone() }.apply(&variables, approved.file());
+    // The log needs the plan's secrets first. Otherwise the details are only for the report, and can be read meanwhile.
+    if project.transcript.has_log() || !project.engine.launcher.allows_overlap() {
+        plan.details(project)?;
+        project.transcript.flush_log();
+    }
+    plan.ask_details(project)?;
+    let (run, progress) = project.transcript.run(project.engine, &command, Logging::Live)?;
+    journal.operations.push(run.clone());
+
+    let exited_ok = run.rc == 0;
+    let details = stop::cleaning_up(|| plan.details(project));
+    if let Some(error) = details.as_ref().err().filter(|_| exited_ok) {
+        let headline = "The plan was applied, but its changes cannot be listed";
+        project.transcript.warn(Notice::new(headline, format!(": {error:#}")));
+    }
+    let details = details.ok();
+    let needs_state = outcome::needs_state_after(details, exited_ok, &progress);
+    let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
+    let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };
+    journal.record(Evidence::Applied { plan: details, is_supplied: plan.origin.is_supplied, run: seen });
+    Failure::unless_ok(&command, run).map(|_| after)
+}
+
+/// Notes the outputs after the last apply. `after` is what that returned.
+pub fn note_outputs(project: &mut Project, after: Option<Snapshot>, journal: &mut Journal) -> Result<()> {
+    // Even a task that is being stopped must learn the secrets that its apply created.
+    let after = after.map_or_else(|| stop::cleaning_up(|| state::read(project)), Ok)?;
+    journal.outputs = after.outputs().clone();
+    Ok(())
+}

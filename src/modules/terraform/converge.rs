@@ -1,0 +1,159 @@
+//! The course of a task in a directory that is ready: plan, judge, and then preview or apply.
+
+use std::fs::File;
+
+use anyhow::Result;
+
+use super::journal::Journal;
+use super::request::{Intent, Request};
+use super::serialize::{self, Steps};
+use super::{apply, destroy, supplied};
+use crate::engine::version::Feature;
+use crate::files;
+use crate::model::address;
+use crate::model::plan::Plan;
+use crate::model::snapshot::Snapshot;
+use crate::model::state::State;
+use crate::notice::Notice;
+use crate::policy::guard::Guards;
+use crate::policy::outcome::Evidence;
+use crate::policy::refactor::Refactoring;
+use crate::policy::schedule::Schedule;
+use crate::project::init::Footprint;
+use crate::project::open::Project;
+use crate::project::saved_plan::SavedPlan;
+use crate::project::{state, workspace};
+
+/// `is_initialised` says that init ran for this task, or would have changed nothing.
+pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, journal: &mut Journal) -> Result<()> {
+    let must_not_create = matches!(request.footprint(), Footprint::Nothing | Footprint::NoWorkspace);
+    let is_missing = must_not_create && !workspace::exists(project)?;
+    let result = match &request.intent {
+        Intent::ApplyPlan(file) => supplied::follow(request, project, file, is_initialised, journal),
+        Intent::Destroy => make_absent(request, project, is_missing, journal),
+        Intent::Apply | Intent::SavePlan(_) => plan_and_act(request, project, journal),
+    };
+    let was_opened = request.intent != Intent::Destroy || request.source.state_file.is_some();
+    if is_missing && was_opened {
+        workspace::remove_temporary(project);
+    }
+    result?;
+    let spared = if request.is_preview() { Vec::new() } else { journal.outcome.drop_undone() };
+    if !spared.is_empty() {
+        let headline = "The plan listed these for deletion, but the engine left them alone";
+        project.transcript.warn(Notice::listing(headline, spared));
+    }
+    let purged = project.location.named_workspace().filter(|_| request.purges_workspace && !is_missing);
+    if let Some(name) = purged.map(String::from) {
+        if !request.mode.check {
+            workspace::purge(project, &name)?;
+        }
+        journal.record(Evidence::WorkspaceDeleted);
+    }
+    Ok(())
+}
+
+fn make_absent(
+    request: &Request,
+    project: &mut Project,
+    is_workspace_missing: bool,
+    journal: &mut Journal,
+) -> Result<()> {
+    journal.command =
+        project.engine.command_line(&project.commands.destroy(&request.scope, &project.values.variables))?;
+    match &request.source.state_file {
+        Some(file) if !file.exists() => {
+            let headline = "There is nothing to destroy, because state_file does not exist";
+            project.transcript.warn(Notice::listing(headline, [files::text(file)]));
+        }
+        None if is_workspace_missing => {}
+        _ if request.mode.check || !request.serialize.is_empty() => plan_and_act(request, project, journal)?,
+        _ => {
+            let before = state::read(project)?;
+            destroy::destroy(project, &request.scope, &before, journal)?;
+            warn_of_idle_targets(request, project, Some(&before), journal.outcome.operated());
+        }
+    }
+    Ok(())
+}
+
+fn plan_and_act(request: &Request, project: &mut Project, journal: &mut Journal) -> Result<()> {
+    let refactoring = refactoring(request, project)?;
+    let guards = Guards { unmatched: refactoring.unmatched.clone(), ..request.guards.clone() };
+    let mut scope = request.scope.clone();
+    if !scope.targets.is_empty() {
+        scope.targets.extend_from_slice(&refactoring.addresses);
+    }
+    let plan = SavedPlan::make(project, &scope, &refactoring)?;
+    // The generated file is gone, and no further plan will need it.
+    if !request.refactors.is_empty() && request.serialize.is_empty() && !request.mode.check {
+        project.locks.share()?;
+    }
+    journal.plan_text.clone_from(&plan.text);
+    match &request.intent {
+        Intent::SavePlan(file) => {
+            journal.command =
+                project.engine.command_line(&project.commands.plan(&scope, &project.values.variables, file))?;
+            project.transcript.renames.insert(files::text(&plan.origin.file), files::text(file));
+        }
+        Intent::Apply => apply::note_command(project, &plan, &plan.origin.file, journal)?,
+        Intent::Destroy | Intent::ApplyPlan(_) => {}
+    }
+    let units = serialize::units(&request.serialize, project, &plan)?;
+
+    if !plan.is_pending {
+        journal.keep_outputs(plan.before(project)?);
+    } else if request.is_preview() {
+        apply::preview(project, &plan, &guards, journal)?;
+    } else {
+        let approved = apply::approve(project, &plan, &guards, journal)?;
+        let after = match &units {
+            Some(units) if units.count_in(plan.details(project)?) > 1 => {
+                let schedule = Schedule { whole: plan.details(project)?, scope: &scope, units };
+                let before = plan.before(project)?;
+                Steps { schedule, refactoring: &refactoring, guards: &guards }.run(project, before, journal)?;
+                None
+            }
+            _ => apply::apply(project, &plan, approved, request.commands.parallelism, journal)?,
+        };
+        apply::note_outputs(project, after, journal)?;
+    }
+    if let (Intent::SavePlan(file), false) = (&request.intent, request.mode.check) {
+        files::replace_privately(file, File::open(&plan.origin.file)?)?;
+    }
+    // Details that cannot be read have been warned of, and leave only this warning in doubt.
+    if !request.scope.targets.is_empty()
+        && let Ok(details) = plan.pending_details(project)
+    {
+        let planned = details.into_iter().flat_map(Plan::addresses).chain(plan.data_sources.iter().map(String::as_str));
+        warn_of_idle_targets(request, project, plan.known_before(), planned);
+    }
+    Ok(())
+}
+
+fn refactoring(request: &Request, project: &mut Project) -> Result<Refactoring> {
+    let refactors = &request.refactors;
+    if refactors.is_empty() {
+        return Ok(Refactoring::default());
+    }
+    // Imports alone look at the state only to add their addresses to the targets.
+    let needs_state = !refactors.forget.is_empty() || !refactors.moves.is_empty() || !request.scope.targets.is_empty();
+    let stored = needs_state.then(|| state::read(project)).transpose()?;
+    let has_lifecycle = project.engine.has(Feature::REMOVED_LIFECYCLE)?;
+    Ok(Refactoring::of(refactors, stored.as_ref().and_then(Snapshot::state), has_lifecycle))
+}
+
+fn warn_of_idle_targets<'a>(
+    request: &Request,
+    project: &mut Project,
+    stored: Option<&'a Snapshot>,
+    others: impl IntoIterator<Item = &'a str>,
+) {
+    let known: Vec<&str> =
+        stored.and_then(Snapshot::state).into_iter().flat_map(State::addresses).chain(others).collect();
+    let is_idle = |target: &&String| !known.iter().any(|known| address::is_within(known, target.trim()));
+    let idle: Vec<&String> = request.scope.targets.iter().filter(is_idle).collect();
+    if !idle.is_empty() {
+        project.transcript.warn(Notice::listing("These targets match nothing", idle));
+    }
+}

@@ -1,0 +1,33 @@
+//! A plain destroy: the one change that takes no saved plan, because the user has asked for every delete in it.
+
+use anyhow::Result;
+
+use super::journal::Journal;
+use crate::engine::failure::Failure;
+use crate::model::scope::Scope;
+use crate::model::snapshot::Snapshot;
+use crate::policy::guard;
+use crate::policy::outcome::{Evidence, Run};
+use crate::project::open::Project;
+use crate::project::state;
+use crate::project::transcript::Logging;
+use crate::system::stop;
+
+/// `before` is the state now, whose secrets are therefore known before the engine prints any.
+pub fn destroy(project: &mut Project, scope: &Scope, before: &Snapshot, journal: &mut Journal) -> Result<()> {
+    before.state().map(guard::judge_destroy).transpose()?;
+    let engine = project.engine;
+    let command = project.commands.destroy(scope, &project.values.variables);
+    let (run, progress) = project.transcript.run(engine, &command, Logging::Live)?;
+    let has_other_flags = ["destroy", "apply"].iter().any(|verb| !engine.environment.user_flags(verb).is_empty());
+    let leaves_nothing = run.rc == 0 && scope.is_whole() && !has_other_flags && !engine.launcher.may_add_flags();
+    let after = if leaves_nothing { Ok(Snapshot::Absent) } else { stop::cleaning_up(|| state::read(project)) };
+
+    journal.destroy_text = Some(run.stdout.clone());
+    journal.operations.push(run.clone());
+    let seen = Run { exited_ok: run.rc == 0, progress: &progress, before: Some(before), after: after.as_ref().ok() };
+    journal.record(Evidence::Destroyed(seen));
+    Failure::unless_ok(&command, run)?;
+    journal.outputs = after?.outputs().clone();
+    Ok(())
+}

@@ -1,0 +1,35 @@
+//! What to do about an engine failure, in terms of this module's options.
+
+use super::request::Request;
+use crate::engine::cli::Engine;
+use crate::engine::failure::Failure;
+use crate::engine::output::cause::Cause;
+use crate::engine::version::Feature;
+
+pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<&'static str> {
+    let is_0_12 = || engine.known_version().is_some_and(|version| !version.has(Feature::PROVIDER_SOURCES));
+    Some(match failure.cause {
+        Cause::NeedsProviderSources if is_0_12() => {
+            "This configuration needs Terraform 0.13 or later. When moving on from 0.12, run `terraform 0.13upgrade` \
+             once if the project uses providers outside the hashicorp namespace."
+        }
+        Cause::LegacyProviderAddress => {
+            "The state was written by Terraform 0.12. Set replace_providers, as in {'-/aws': hashicorp/aws}, to carry \
+             it over. Providers outside the hashicorp namespace also need a source in the configuration, which \
+             `terraform 0.13upgrade` writes."
+        }
+        Cause::BackendChanged => {
+            "The backend has changed. Set migrate_state: true to carry the state over, or init_reconfigure: true to \
+             leave it behind."
+        }
+        Cause::NeedsUpgrade => "Set provider_upgrade: true to select other provider versions.",
+        Cause::NeedsInit if !request.init.is_allowed => "The project needs to be initialised: set force_init: true.",
+        Cause::NeedsInit if failure.verb != "init" && request.init.overwrite == Some(false) => {
+            "The project needs to be initialised again: remove overwrite_init: false."
+        }
+        Cause::StateLocked if request.commands.lock_timeout.is_none() => {
+            "Somebody else holds the state. Set lock_timeout to wait for them."
+        }
+        _ => return None,
+    })
+}

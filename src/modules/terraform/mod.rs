@@ -1,0 +1,15 @@
+//! The `terraform` module: what to run, and in which order.
+
+mod apply;
+mod converge;
+mod destroy;
+mod hints;
+mod journal;
+pub mod manual;
+pub mod options;
+mod report;
+mod request;
+pub mod run;
+mod serialize;
+mod supplied;
+mod validate;

@@ -1,0 +1,166 @@
+//! Turns the journal into the reply. Everything but a successful task's `outputs` is masked here.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::hints::hint;
+use super::journal::Journal;
+use super::request::Request;
+use crate::ansible::reply::Reply;
+use crate::engine::cli::Engine;
+use crate::engine::failure::Failure;
+use crate::engine::output::{diagnostics, events};
+use crate::model::state::without_sensitive_values;
+use crate::policy::outcome::Outcome;
+use crate::project::transcript::Transcript;
+use crate::secrets::Secrets;
+use crate::system::process::Finished;
+
+const LONGEST_TEXT: u64 = 8 << 20;
+const ACTIONS: [&str; 7] = ["create", "update", "delete", "replace", "forget", "move", "import"];
+/// These hold names, never values, and must not be mangled by a secret that happens to look like one.
+const NAME_KEYS: [&str; 10] =
+    ["state", "workspace", "engine", "action", "output_changes", "cycles", "severity", "file", "line", "rc"];
+
+pub fn reply(
+    request: &Request,
+    engine: &Engine,
+    transcript: &Transcript,
+    mut journal: Journal,
+    result: Result<()>,
+) -> Reply {
+    let secrets = &transcript.secrets;
+    let failure = result.as_ref().err().and_then(|error| error.downcast_ref::<Failure>());
+
+    let mut reply = Reply::default();
+    reply.set("changed", journal.outcome.changed());
+    reply.set("state", request.wanted);
+    reply.set("workspace", journal.workspace.as_ref().or(request.source.workspace.as_ref()));
+    describe_changes(&mut reply, &journal.outcome, result.is_err());
+    if let Some(version) = engine.known_version() {
+        reply.set("engine", version);
+    }
+    reply.set("steps", engine.runner.steps());
+    if let Some(failure) = failure {
+        reply.set("rc", failure.run.rc);
+        reply.set("cmd", &failure.run.command);
+    }
+    if !journal.cycles.is_empty() {
+        reply.set("cycles", &journal.cycles);
+    }
+    if result.is_ok() {
+        reply.set("command", &journal.command);
+    }
+    reply.fields.iter_mut().for_each(|(key, value)| mask_field(key, value, secrets));
+
+    let (stdout, stderr) = engine_text(&journal, failure, transcript);
+    if let Some(diff) = diff(&journal, transcript).filter(|_| request.mode.diff) {
+        reply.set("diff", json!({"prepared": diff}));
+    }
+    match &result {
+        Ok(()) => {
+            if request.is_preview() {
+                let mut planned = std::mem::take(&mut journal.planned_outputs);
+                planned.values_mut().for_each(|output| mask_output(output, secrets));
+                reply.set("planned_outputs", planned);
+            }
+            let mut outputs = std::mem::take(&mut journal.outputs);
+            if request.hides_sensitive_outputs {
+                outputs = without_sensitive_values(outputs);
+                outputs
+                    .values_mut()
+                    .filter(|output| output["sensitive"] == true)
+                    .for_each(|output| mask_output(output, secrets));
+            }
+            reply.fields.insert("outputs".into(), outputs.into());
+        }
+        Err(error) => {
+            let mut found = diagnostics::parse(&stderr);
+            found.extend(diagnostics::parse(&stdout).into_iter().filter(|diagnostic| diagnostic.severity == "warning"));
+            reply.set("diagnostics", found);
+            reply.failure = Some(transcript.explain(error, failure.and_then(|failure| hint(request, engine, failure))));
+        }
+    }
+    reply.fields.extend([("stdout".into(), stdout.into()), ("stderr".into(), stderr.into())]);
+    reply.warnings = transcript.warnings();
+    reply
+}
+
+fn describe_changes(reply: &mut Reply, outcome: &Outcome, has_failed: bool) {
+    let mut summary: BTreeMap<&str, usize> = ACTIONS.map(|action| (action, 0)).into();
+    let mut changes = Vec::new();
+    for (change, is_done) in outcome.changes() {
+        *summary.entry(change.action.name()).or_default() += 1;
+        let mut entry = json!(change);
+        if has_failed {
+            entry["done"] = (*is_done).into();
+        }
+        changes.push(entry);
+    }
+    reply.fields.insert("changes".into(), changes.into());
+    reply.set("summary", summary);
+    reply.set("output_changes", outcome.output_changes());
+    reply.set("drift", outcome.drift().collect::<Vec<_>>());
+}
+
+fn mask_field(key: &str, value: &mut Value, secrets: &Secrets) {
+    match value {
+        _ if NAME_KEYS.contains(&key) => {}
+        // Only an instance key can be a copy of a value.
+        Value::String(address) if key.ends_with("address") => {
+            if let Some(start) = address.find("[\"") {
+                *address =
+                    format!("{}{}", &address[..start], secrets.mask(&format!("a{}", &address[start..])).split_off(1));
+            }
+        }
+        Value::String(text) => *text = secrets.mask(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_field(key, item, secrets)),
+        Value::Object(entries) => entries.iter_mut().for_each(|(key, item)| mask_field(key, item, secrets)),
+        _ => {}
+    }
+}
+
+/// The type of an object spells out its keys.
+fn mask_output(output: &mut Value, secrets: &Secrets) {
+    for part in ["value", "type"] {
+        output.get_mut(part).into_iter().for_each(|value| mask_value(value, secrets));
+    }
+}
+
+fn mask_value(value: &mut Value, secrets: &Secrets) {
+    match value {
+        Value::String(text) => *text = secrets.mask(text),
+        Value::Number(number) if secrets.occur_in(&number.to_string()) => {
+            *value = secrets.mask(&number.to_string()).into()
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_value(item, secrets)),
+        Value::Object(entries) => {
+            entries.values_mut().for_each(|item| mask_value(item, secrets));
+            *entries = std::mem::take(entries).into_iter().map(|(key, item)| (secrets.mask(&key), item)).collect();
+        }
+        _ => {}
+    }
+}
+
+fn engine_text(journal: &Journal, failure: Option<&Failure>, transcript: &Transcript) -> (String, String) {
+    let mut runs: Vec<&Finished> = journal.operations.iter().collect();
+    let failed = failure.filter(|failure| runs.last().is_none_or(|last| last.stdout != failure.run.stdout));
+    runs.extend(failed.filter(|failure| !failure.is_query).map(|failure| &failure.run));
+    if runs.is_empty() {
+        runs.extend(&journal.plan_text);
+    }
+    let stdout: Vec<&Path> = runs.iter().map(|run| run.stdout.as_path()).collect();
+    runs.extend(failed.filter(|failure| failure.is_query).map(|failure| &failure.run));
+    let stderr: Vec<&Path> = runs.iter().map(|run| run.stderr.as_path()).collect();
+    (transcript.excerpt(&stdout, LONGEST_TEXT), transcript.excerpt(&stderr, LONGEST_TEXT))
+}
+
+fn diff(journal: &Journal, transcript: &Transcript) -> Option<String> {
+    let Some(plan) = &journal.plan_text else {
+        return Some(events::plan_part(&transcript.excerpt(&[journal.destroy_text.as_ref()?], LONGEST_TEXT)).into());
+    };
+    Some(events::without_closing_advice(&transcript.excerpt(&[&plan.stdout], LONGEST_TEXT)).into())
+}

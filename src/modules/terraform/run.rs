@@ -1,0 +1,154 @@
+//! A task from start to end: its locks, its attempts and its reply.
+
+use anyhow::{Result, bail};
+
+use super::journal::Journal;
+use super::options::Options;
+use super::request::{Intent, Request};
+use super::{converge, report};
+use crate::ansible::call::Mode;
+use crate::ansible::reply::Reply;
+use crate::ansible::spec::closest;
+use crate::cycle::{diagnose, explain, picture};
+use crate::engine::cli::Engine;
+use crate::engine::environment::Environment;
+use crate::engine::failure::Failure;
+use crate::engine::output::cause::Cause;
+use crate::engine::output::cycles;
+use crate::model::hcl::Body;
+use crate::model::variables;
+use crate::notice::Notice;
+use crate::policy::init::Attempt;
+use crate::policy::outcome::Evidence;
+use crate::project::init::Init;
+use crate::project::open::{Project, Writer};
+use crate::project::prepare::{Readiness, prepare};
+use crate::project::transcript::Transcript;
+use crate::system::{panics, scratch, stop};
+
+pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Reply> {
+    let request = Request::new(options, mode)?;
+    let engine = Engine::new(request.binary_path.as_deref(), &request.source.dir, environment);
+    engine.program()?;
+    if engine.launcher.runs_in_copy() {
+        request.refuse_under_terragrunt()?;
+    }
+    let (mut transcript, mut journal) = (Transcript::new(request.log_file.as_deref())?, Journal::default());
+    request.timeout.into_iter().for_each(stop::after);
+    scratch::sweep(environment.temp_dir());
+    let result = panics::contain(|| run_attempts(&request, &engine, &mut transcript, &mut journal));
+    transcript.flush_log();
+    Ok(report::reply(&request, &engine, &transcript, journal, result))
+}
+
+/// Every user of the host can read this.
+fn holder_name(request: &Request) -> String {
+    let workspace = request.source.workspace.as_ref().map(|name| format!(", workspace {name}")).unwrap_or_default();
+    if request.mode.no_log {
+        "a no_log task".into()
+    } else {
+        format!("a task in {}{workspace}", request.source.dir.display())
+    }
+}
+
+fn run_attempts(request: &Request, engine: &Engine, transcript: &mut Transcript, journal: &mut Journal) -> Result<()> {
+    let claimant = engine.environment.claimant(Some(holder_name(request)));
+    let mutex = request.mutex.as_ref().map(|(name, timeout)| (format!("mutex {name}"), *timeout));
+    let _mutex = mutex.map(|(name, timeout)| claimant.lock_name(&name, &name, timeout)).transpose()?;
+    let mut attempt = Attempt::First;
+    loop {
+        let is_exclusive = !request.refactors.is_empty() || !request.replace_providers.is_empty();
+        let writer = Writer { commands: &request.commands, is_exclusive, claimant: &claimant };
+        let mut project = Project::open(engine, &request.source, transcript, Some(writer))?;
+        // Declared after the project, so that it tidies up while that is still locked.
+        let mut init = Init::new(&request.init, request.footprint(), attempt);
+        let Err(error) = run_attempt(request, &mut project, &mut init, journal) else {
+            return engine.version().map(drop);
+        };
+        match init.next_attempt.filter(|_| may_start_over(&error, journal)) {
+            Some(next) => attempt = next,
+            None => return Err(explain_cycles(request, &mut project, journal, error)),
+        }
+        project.transcript.flush_log();
+        (journal.operations, journal.destroy_text) = (Vec::new(), None);
+    }
+}
+
+fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journal: &mut Journal) -> Result<()> {
+    journal.workspace = Some(project.location.workspace_name());
+    if !matches!(request.intent, Intent::ApplyPlan(_)) {
+        refuse_undeclared_variables(project)?;
+        warn_of_overridden_variables(project);
+    }
+    request.refuse_unsupported(project.engine)?;
+    let readiness = prepare(project, init, &request.replace_providers, !request.refactors.is_empty());
+    if init.has_rewritten_state {
+        journal.record(Evidence::StateRewritten);
+    }
+    match readiness? {
+        Readiness::Ready => converge::converge(request, project, init.has_succeeded, journal),
+        Readiness::AwaitsRewrite => {
+            journal.record(Evidence::StateRewritten);
+            project.transcript.warn(Notice::plain("No plan was made, because the state has to be migrated first"));
+            Ok(())
+        }
+    }
+}
+
+fn may_start_over(error: &anyhow::Error, journal: &Journal) -> bool {
+    let asks_for_init = |failure: &Failure| failure.verb != "init" && failure.cause.asks_for_init();
+    error.downcast_ref().is_some_and(asks_for_init) && !journal.outcome.has_begun() && stop::check().is_ok()
+}
+
+/// In a file, which is how the values travel, the engine would only warn of these.
+fn refuse_undeclared_variables(project: &Project) -> Result<()> {
+    let declarations = &project.values.declarations;
+    let describe = |name: &String| match closest(name, declarations.names()) {
+        Some(meant) => format!("{name} (did you mean {meant}?)"),
+        None => name.clone(),
+    };
+    let is_undeclared = |name: &&String| declarations.is_undeclared(name) || !variables::is_identifier(name);
+    let undeclared: Vec<String> = project.source.variables.keys().filter(is_undeclared).map(describe).collect();
+    if !undeclared.is_empty() {
+        bail!(Notice::listing("Value for undeclared variable. The root module does not declare", undeclared));
+    }
+    Ok(())
+}
+
+fn warn_of_overridden_variables(project: &mut Project) {
+    let source = project.source;
+    for file in source.variables_files.iter().filter(|_| !source.variables.is_empty()) {
+        let names =
+            Body::read_values(file).into_iter().flat_map(|body| body.attributes).map(|attribute| attribute.name);
+        let overridden: Vec<String> = names.filter(|name| source.variables.contains_key(name)).collect();
+        if !overridden.is_empty() {
+            let detail = format!(": {} sets {}", file.display(), overridden.join(", "));
+            project.transcript.warn(Notice::new("A file in variables_files wins over variables", detail));
+        }
+    }
+}
+
+/// A diagnosis that fails leaves the engine's own error as it is.
+fn explain_cycles(
+    request: &Request,
+    project: &mut Project,
+    journal: &mut Journal,
+    error: anyhow::Error,
+) -> anyhow::Error {
+    let Some(failure) = error.downcast_ref::<Failure>().filter(|failure| failure.cause == Cause::DependencyCycle)
+    else {
+        return error;
+    };
+    let reported = cycles::read(&failure.run.stderr);
+    let diagnosed = panics::contain(|| Ok(diagnose::diagnose(&reported, &project.config, &project.location.data_dir)));
+    let Some(cycles) = diagnosed.ok().filter(|cycles| !cycles.is_empty()) else { return error };
+    let mut explanation = explain::explain(&cycles);
+    if let Some(path) = &request.graph_file {
+        match panics::contain(|| picture::save(&cycles, path)) {
+            Ok(()) => explanation += &format!("\n\nA picture is in {}", path.display()),
+            Err(problem) => project.transcript.warn(Notice::new("Could not draw graph_file", format!(": {problem:#}"))),
+        }
+    }
+    journal.cycles = cycles;
+    error.context(Notice::new("Error: Cycle", format!(". {explanation}")))
+}

@@ -1,0 +1,109 @@
+//! The course of a task that is given a `plan_file` to apply.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::apply;
+use super::journal::Journal;
+use super::request::Request;
+use crate::engine::version::Feature;
+use crate::files;
+use crate::model::archive::Archive;
+use crate::model::snapshot::Snapshot;
+use crate::notice::Notice;
+use crate::project::open::Project;
+use crate::project::saved_plan::SavedPlan;
+use crate::project::state;
+
+pub fn follow(
+    request: &Request,
+    project: &mut Project,
+    file: &Path,
+    is_initialised: bool,
+    journal: &mut Journal,
+) -> Result<()> {
+    let mode = request.mode;
+    warn_of_ignored_options(request, project);
+    if mode.check && !file.exists() {
+        journal.keep_outputs(&state::read(project)?);
+        warn_of_no_preview(project, "does not exist");
+        return Ok(());
+    }
+    let (plan, archived) = SavedPlan::adopt(project, file)?;
+    project.transcript.renames.insert(files::text(&plan.origin.file), files::text(file));
+    refuse_foreign(request, project, &plan)?;
+    // Applying a saved plan is the one command that does not compare the backend block with what init recorded.
+    // Asking the engine for the state does.
+    let has_backend = project.config.root.may_have_backend() || !project.location.is_surely_local;
+    if has_backend && !is_initialised && !project.location.is_hosted() {
+        state::pull::<serde::de::IgnoredAny>(project)?;
+    }
+    if let Some((then, stamped)) = archived.filter(|_| mode.check) {
+        let now = plan.before(project)?;
+        if is_stale(&then, &stamped, now) {
+            journal.keep_outputs(now);
+            warn_of_no_preview(project, "is stale");
+            return Ok(());
+        }
+    }
+    plan.details(project)?;
+    if mode.check || mode.diff {
+        let show = project.commands.show_text(&project.early_variables(Feature::VARIABLES_AT_INIT)?, &plan.origin.file);
+        journal.plan_text = Some(project.engine.run(&show)?);
+    }
+    apply::note_command(project, &plan, file, journal)?;
+    if mode.check {
+        return apply::preview(project, &plan, &request.guards, journal);
+    }
+    let approved = apply::approve(project, &plan, &request.guards, journal)?;
+    let after = apply::apply(project, &plan, approved, request.commands.parallelism, journal)?;
+    apply::note_outputs(project, after, journal)
+}
+
+fn warn_of_ignored_options(request: &Request, project: &mut Project) {
+    let are_all_ephemeral = request.source.variables.keys().all(|name| project.values.declarations.is_ephemeral(name));
+    let ignored: Vec<&str> =
+        (!are_all_ephemeral).then_some("variables").into_iter().chain(request.shaping_options()).collect();
+    if !ignored.is_empty() {
+        let headline = format!("The plan in plan_file decides what is applied, not {}", ignored.join(", "));
+        project.transcript.warn(Notice::plain(headline));
+    }
+}
+
+/// The engine applies a plan to the backend that it was made for, whatever the directory is set to.
+fn refuse_foreign(request: &Request, project: &Project, plan: &SavedPlan) -> Result<()> {
+    let Some((backend, workspace)) = Archive::open(&plan.origin.file).and_then(|mut archive| archive.destination())
+    else {
+        return Ok(());
+    };
+    let own = project.location.state_id();
+    if workspace != own.workspace {
+        bail!(Notice::new(
+            "The plan in plan_file was made for another workspace",
+            format!(": {workspace}, not {}", own.workspace)
+        ));
+    }
+    let differences = own.differences(&backend);
+    if !differences.is_empty() {
+        let advice = if request.init.is_allowed { "" } else { " (in a fresh checkout, set force_init: true)" };
+        bail!(Notice::listing(
+            format!("The plan in plan_file was made for another backend{advice}; it differs in"),
+            differences
+        ));
+    }
+    Ok(())
+}
+
+/// The serial alone will not do: some backends make one up for a state that is still empty.
+fn is_stale(then: &Snapshot, stamped: &Snapshot, now: &Snapshot) -> bool {
+    let stamp = |snapshot: &Snapshot| snapshot.state().map(|state| (state.lineage.clone(), state.serial));
+    stamp(stamped) != stamp(now) && then.differs_from(now) == Some(true)
+}
+
+/// Not a failure, because the task that writes the plan in a real run wrote none in check mode.
+fn warn_of_no_preview(project: &mut Project, reason: &str) {
+    project.transcript.warn(Notice::plain(format!(
+        "Nothing was previewed, because plan_file {reason}. A real run fails unless an earlier task writes it"
+    )));
+}

@@ -1,0 +1,222 @@
+//! What came of a task. This is the one place that decides `changed`, and what is `done`.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use crate::model::plan::{Action, Change, Plan};
+use crate::model::progress::Progress;
+use crate::model::snapshot::Snapshot;
+use crate::model::spare;
+use crate::model::state::State;
+
+/// Something that a task saw or did.
+pub enum Evidence<'a> {
+    /// A plan that may yet be refused, or carried out in steps.
+    Planned(&'a Plan),
+    /// A plan that stands for the real run, in check mode or with `state: planned`.
+    Previewed(&'a Plan),
+    /// An apply of a plan file. The plan is `None` if its JSON could not be read.
+    Applied {
+        plan: Option<&'a Plan>,
+        is_supplied: bool,
+        run: Run<'a>,
+    },
+    Destroyed(Run<'a>),
+    /// The state was migrated or had a provider replaced, or in check mode would be.
+    StateRewritten,
+    /// The workspace was deleted, or in check mode would be.
+    WorkspaceDeleted,
+}
+
+/// What is known of one apply or destroy. A state is `None` if it was not read or could not be.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub exited_ok: bool,
+    pub progress: &'a Progress,
+    pub before: Option<&'a Snapshot>,
+    pub after: Option<&'a Snapshot>,
+}
+
+/// The changes of a task and how far they got. It is made only by [`outcome`], and only ever grows more certain.
+#[derive(Default)]
+pub struct Outcome {
+    changed: bool,
+    has_begun: bool,
+    /// With whether each is done, by address and action.
+    changes: BTreeMap<(String, String), (Change, bool)>,
+    /// By address.
+    drift: BTreeMap<String, Change>,
+    output_changes: BTreeSet<String>,
+}
+
+/// What follows from one piece of evidence.
+pub fn outcome(evidence: Evidence) -> Outcome {
+    match evidence {
+        Evidence::Planned(plan) => planned(plan),
+        Evidence::Previewed(plan) => Outcome { changed: plan.would_change(), ..planned(plan) },
+        Evidence::Applied { plan, run, .. } if run.exited_ok => applied(plan, run),
+        Evidence::Applied { plan, is_supplied, run } => half_applied(plan, is_supplied, run),
+        Evidence::Destroyed(run) => destroyed(run),
+        Evidence::StateRewritten | Evidence::WorkspaceDeleted => Outcome { changed: true, ..Outcome::default() },
+    }
+}
+
+/// Whether the outcome of an apply depends on the state afterwards, which can take a process to read.
+pub fn needs_state_after(plan: Option<&Plan>, exited_ok: bool, progress: &Progress) -> bool {
+    !exited_ok || plan.is_some_and(|plan| plan.changes.iter().any(|change| is_unconfirmed_delete(change, progress)))
+}
+
+/// A targeted plan lists the deletes in every departed module instance, but its apply skips those not targeted.
+fn is_unconfirmed_delete(change: &Change, progress: &Progress) -> bool {
+    change.action == Action::Delete && !progress.destroyed.contains(&change.address)
+}
+
+fn planned(plan: &Plan) -> Outcome {
+    Outcome {
+        changes: plan.changes.iter().map(|change| (key(change), (change.clone(), false))).collect(),
+        drift: plan.drift.iter().map(|change| (change.address.clone(), change.clone())).collect(),
+        output_changes: plan.output_changes.iter().cloned().collect(),
+        ..Outcome::default()
+    }
+}
+
+fn applied(plan: Option<&Plan>, run: Run) -> Outcome {
+    let Some(plan) = plan else { return Outcome { changed: true, has_begun: true, ..Outcome::default() } };
+    let changed = !plan.output_changes.is_empty() || plan.changes.is_empty() && plan.would_change();
+    let mut outcome = Outcome { changed, has_begun: true, ..planned(plan) };
+    for change in &plan.changes {
+        let is_still_there = run.state_after().is_some_and(|state| !is_gone(change, state));
+        outcome.record(change, !(is_unconfirmed_delete(change, run.progress) && is_still_there));
+    }
+    outcome
+}
+
+fn half_applied(plan: Option<&Plan>, is_supplied: bool, run: Run) -> Outcome {
+    // With a stale plan, the state differs from the plan's through none of our doing.
+    let may_have_written = run.progress.has_started || !is_supplied;
+    let mut outcome = Outcome {
+        changed: may_have_written && run.has_changed_state(),
+        has_begun: run.progress.has_started,
+        ..plan.map(planned).unwrap_or_default()
+    };
+    for change in plan.into_iter().flat_map(|plan| &plan.changes) {
+        outcome.record(change, is_done(change, run.progress, run.state_after().filter(|_| may_have_written)));
+    }
+    outcome
+}
+
+/// A plain destroy has no plan JSON, so its changes come from what it announced and from the state.
+fn destroyed(run: Run) -> Outcome {
+    let progress = run.progress;
+    let mut outcome =
+        Outcome { changed: run.has_changed_state(), has_begun: progress.has_started, ..Outcome::default() };
+    let is_gone = |address: &str| run.state_after().is_some_and(|after| after.find(address).is_none());
+    for address in &progress.doomed {
+        outcome.record(&Change::new(address, Action::Delete), is_gone(address) || progress.destroyed.contains(address));
+    }
+    let stored = run.before.and_then(Snapshot::state).into_iter().flat_map(State::managed);
+    for address in stored.map(|it| &it.address).filter(|it| is_gone(it) && !progress.doomed.contains(*it)) {
+        if progress.forgotten.contains(address) {
+            outcome.record(&Change::new(address, Action::Forget), true);
+        } else if !progress.moved_from.contains(address) {
+            // Somebody else had deleted it, so the destroy only dropped it from the state.
+            outcome.drift.insert(address.clone(), Change::new(address, Action::Delete));
+        }
+    }
+    if let (Some(before), Some(after)) = (run.before, run.after) {
+        let changed = before.outputs().iter().filter(|(name, output)| after.outputs().get(*name) != Some(output));
+        outcome.output_changes.extend(changed.map(|(name, _)| name.clone()));
+    }
+    outcome
+}
+
+impl<'a> Run<'a> {
+    fn state_after(&self) -> Option<&'a State> {
+        self.after?.state()
+    }
+
+    /// Where the states cannot be compared, an operation that began may have changed something.
+    fn has_changed_state(&self) -> bool {
+        let compared = self.before.zip(self.after).and_then(|(before, after)| before.differs_from(after));
+        compared.unwrap_or(self.progress.has_started)
+    }
+}
+
+fn is_gone(deleted: &Change, state: &State) -> bool {
+    !state.objects_at(&deleted.address).any(|object| object.is_deposed == deleted.is_deposed)
+}
+
+/// The state speaks where progress lines are missing, as under `-concise` or `-json`.
+fn is_done(change: &Change, progress: &Progress, after: Option<&State>) -> bool {
+    let address = &change.address;
+    let is_whole = |state: &State| state.objects_at(address).any(|object| !object.is_tainted && !object.is_deposed);
+    match change.action {
+        Action::Create => progress.created.contains(address) || after.is_some_and(is_whole),
+        Action::Update => progress.updated.contains(address),
+        Action::Delete => progress.destroyed.contains(address) || after.is_some_and(|state| is_gone(change, state)),
+        Action::Replace => progress.created.contains(address) && progress.destroyed.contains(address),
+        Action::Move | Action::Import => after.is_some_and(|state| state.find(address).is_some()),
+        Action::Forget => {
+            after.is_some_and(|state| state.find(address).is_none() && !spare::half_forgotten(state).contains(address))
+        }
+        Action::Unknown(_) => false,
+    }
+}
+
+fn key(change: &Change) -> (String, String) {
+    (change.address.clone(), change.action.name().into())
+}
+
+impl Outcome {
+    fn record(&mut self, change: &Change, is_done: bool) {
+        self.changes.entry(key(change)).or_insert_with(|| (change.clone(), false)).1 |= is_done;
+        self.changed |= is_done;
+    }
+
+    /// Takes in the outcome of a later step of the same task.
+    pub fn extend(&mut self, later: Self) {
+        self.changed |= later.changed;
+        self.has_begun |= later.has_begun;
+        later.changes.values().for_each(|(change, is_done)| self.record(change, *is_done));
+        self.drift.extend(later.drift);
+        self.output_changes.extend(later.output_changes);
+    }
+
+    /// After a success, what is not done turned out to be no change, or was skipped by the engine.
+    /// Returns the addresses among those that the plan had listed for deletion.
+    pub fn drop_undone(&mut self) -> Vec<String> {
+        let undone = self.changes.extract_if(.., |_, (_, is_done)| !*is_done).map(|(_, (change, _))| change);
+        undone.filter(|change| change.action == Action::Delete).map(|change| change.address).collect()
+    }
+
+    pub fn changed(&self) -> bool {
+        self.changed
+    }
+
+    /// The engine may have changed something, so no step may be tried again.
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    /// Each change and whether it is done, in order of address.
+    pub fn changes(&self) -> impl Iterator<Item = &(Change, bool)> {
+        self.changes.values()
+    }
+
+    pub fn drift(&self) -> impl Iterator<Item = &Change> {
+        self.drift.values()
+    }
+
+    pub fn output_changes(&self) -> &BTreeSet<String> {
+        &self.output_changes
+    }
+
+    pub fn is_done(&self, change: &Change) -> bool {
+        self.changes.get(&key(change)).is_some_and(|(_, is_done)| *is_done)
+    }
+
+    /// The addresses whose real object the task has changed.
+    pub fn operated(&self) -> HashSet<&str> {
+        let done = self.changes().filter(|(change, is_done)| *is_done && change.action.is_operation());
+        done.map(|(change, _)| change.address.as_str()).collect()
+    }
+}

@@ -1,0 +1,163 @@
+//! Runs init, or skips it.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::init_record::InitRecord;
+use super::open::Project;
+use crate::engine::commands::InitFlags;
+use crate::engine::failure::Failure;
+use crate::engine::inputs;
+use crate::engine::output::cause::Cause;
+use crate::engine::version::Feature;
+use crate::model::backend::{self, DEFAULT_WORKSPACE};
+use crate::model::config::LOCK_FILE;
+use crate::notice::Notice;
+use crate::policy::init::{Attempt, Decision, InitPolicy, InitWorkspace, Named, workspace_for_init};
+use crate::system::stop;
+
+/// What a task may leave behind while it gets a project ready.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Footprint {
+    /// Check mode: no state, workspace or provider selection.
+    Nothing,
+    /// A destroy: no new workspace.
+    NoWorkspace,
+    /// `state: planned`: no rewritten state.
+    NoState,
+    Anything,
+}
+
+/// The init of one attempt at a task. Drop it while the project is still locked, since it tidies up then.
+pub struct Init<'a> {
+    pub policy: &'a InitPolicy,
+    pub footprint: Footprint,
+    attempt: Attempt,
+    /// What to try if the engine still asks for init.
+    pub next_attempt: Option<Attempt>,
+    /// It ran, or the record shows that it would have changed nothing.
+    pub has_succeeded: bool,
+    /// The state was migrated or had a provider replaced, even if something failed afterwards.
+    pub has_rewritten_state: bool,
+    /// The dependency lock file as check mode found it, if init has changed it since.
+    original_lock_file: Option<(PathBuf, Vec<u8>)>,
+}
+
+impl<'a> Init<'a> {
+    pub fn new(policy: &'a InitPolicy, footprint: Footprint, attempt: Attempt) -> Self {
+        Self {
+            policy,
+            footprint,
+            attempt,
+            next_attempt: None,
+            has_succeeded: false,
+            has_rewritten_state: false,
+            original_lock_file: None,
+        }
+    }
+
+    pub(super) fn decide(&self, project: &Project) -> Decision {
+        self.policy.decide(self.attempt, backend::record_path(&project.location.data_dir).is_file())
+    }
+
+    pub(super) fn is_due(&mut self, project: &Project) -> Result<bool> {
+        let decision = self.decide(project);
+        if decision == Decision::IfOutdated
+            && InitRecord::is_current(project.engine, &project.location, self.inputs(project))?
+        {
+            (self.has_succeeded, self.next_attempt) = (true, Some(Attempt::AfterSkip));
+            return Ok(false);
+        }
+        Ok(decision != Decision::Forbidden)
+    }
+
+    fn inputs(&self, project: &Project) -> Option<String> {
+        let options = json!([self.policy.reconfigures, self.policy.plugin_dirs]);
+        InitRecord::inputs(project.engine, project.source, &project.config, options)
+    }
+
+    /// The flags that the task's options stand for.
+    pub(super) fn flags(&self) -> InitFlags {
+        let InitPolicy { reconfigures, upgrades, plugin_dirs, .. } = self.policy;
+        InitFlags {
+            reconfigure: *reconfigures,
+            upgrade: *upgrades,
+            copy_state: false,
+            plugin_dirs: plugin_dirs.clone(),
+        }
+    }
+
+    pub(super) fn run(&mut self, project: &mut Project, flags: &InitFlags) -> Result<()> {
+        project.locks.lock_exclusive()?;
+        // Taken first, so that a file edited while init runs does not count as initialised.
+        let inputs = self.inputs(project);
+        InitRecord::remove(&project.location.data_dir)?;
+        let lock_file = project.config.dir.join(LOCK_FILE);
+        let original = fs::read(&lock_file).ok().filter(|_| self.footprint == Footprint::Nothing);
+        let outcome = self.run_in_some_workspace(project, flags);
+        if let Some(original) = original.filter(|original| fs::read(&lock_file).ok().as_ref() != Some(original)) {
+            self.original_lock_file.get_or_insert((lock_file, original));
+        }
+        project.relocate()?;
+        outcome?;
+        self.has_succeeded = true;
+        InitRecord::write(project.engine, &project.location, inputs)
+    }
+
+    fn run_in_some_workspace(&mut self, project: &mut Project, flags: &InitFlags) -> Result<()> {
+        let location = &project.location;
+        let named = match location.named_workspace().filter(|_| !location.is_hosted()) {
+            None => Named::NoAlternative,
+            Some(name) if location.declared_kind.as_deref() == Some("local") => Named::Local {
+                exists: location.backend.local_workspaces(&location.working_dir).iter().any(|known| known == name),
+            },
+            Some(_) => Named::Remote,
+        };
+        let may_create = matches!(self.footprint, Footprint::NoState | Footprint::Anything);
+        let choice = workspace_for_init(named, may_create, self.attempt);
+        self.next_attempt = (choice == InitWorkspace::DefaultThenOwn).then_some(Attempt::InWorkspace);
+        let own = location.workspace.clone();
+        let mut run_in = |workspace| run_in(project, flags, workspace);
+        match choice {
+            InitWorkspace::Own => run_in(own.as_deref()),
+            InitWorkspace::Default | InitWorkspace::DefaultThenOwn => run_in(Some(DEFAULT_WORKSPACE)),
+            InitWorkspace::OwnElseDefault => run_in(own.as_deref()).or_else(|error| match Failure::cause_of(&error) {
+                Some(Cause::WorkspaceMissing) => run_in(Some(DEFAULT_WORKSPACE)),
+                _ => Err(error),
+            }),
+        }
+    }
+
+    /// If so, no other task may enter the directory until the original is back.
+    pub(super) fn has_changed_lock_file(&self) -> bool {
+        self.original_lock_file.is_some()
+    }
+
+    /// Whether `option` may rewrite the state now. In check mode it may not, and that is no error.
+    pub(super) fn may_rewrite_state(&self, option: &str) -> Result<bool> {
+        let refusal =
+            format!("{option} has to rewrite the state before a plan can be made, which state: planned never does");
+        ensure!(self.footprint != Footprint::NoState, Notice::plain(refusal));
+        Ok(self.footprint != Footprint::Nothing)
+    }
+}
+
+fn run_in(project: &mut Project, flags: &InitFlags, workspace: Option<&str>) -> Result<()> {
+    let source = project.source;
+    let settings =
+        inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
+    let variables = project.early_variables(Feature::VARIABLES_AT_INIT)?;
+    project.run(&project.commands.in_workspace(workspace).init(flags, &settings, &variables))?;
+    Ok(stop::check()?)
+}
+
+impl Drop for Init<'_> {
+    fn drop(&mut self) {
+        if let Some((path, content)) = &self.original_lock_file {
+            let _ = fs::write(path, content);
+        }
+    }
+}

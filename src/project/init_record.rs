@@ -1,0 +1,111 @@
+//! A note of the last successful init, by which the next one can be skipped. It is a cache: without it, init runs.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::location::Location;
+use super::source::Source;
+use crate::engine::cli::Engine;
+use crate::engine::version::Version;
+use crate::files;
+use crate::model::backend;
+use crate::model::config::{self, Config, LOCK_FILE};
+
+const VARIABLE_PREFIXES: [&str; 5] =
+    ["TF_CLI_CONFIG", "TF_PLUGIN_CACHE", "TF_CLOUD_", "TF_ENCRYPTION", "TERRAFORM_CONFIG"];
+/// Flags in the environment that make init do more than we can see.
+const OPAQUE_FLAGS: [&str; 7] = ["upgrade", "migrate", "force-copy", "from-module", "backend", "get", "plugin-dir"];
+
+/// What the last init depended on and what it wrote. It holds digests only, since the settings include credentials.
+#[derive(Serialize, Deserialize)]
+pub struct InitRecord {
+    engine: Option<String>,
+    version: Version,
+    inputs: String,
+    results: String,
+}
+
+fn path(data_dir: &Path) -> PathBuf {
+    data_dir.join("ansible-terraform-init.json")
+}
+
+fn digest_of_files(paths: impl IntoIterator<Item = PathBuf>) -> String {
+    files::digest(paths.into_iter().map(|path| fs::read(path).unwrap_or_default()))
+}
+
+/// What init wrote. It differs after somebody else's init, or an edit of the lock file.
+fn results(location: &Location) -> String {
+    digest_of_files([
+        backend::record_path(&location.data_dir),
+        config::module_manifest(&location.data_dir),
+        location.data_dir.join("plugin_path"),
+        location.working_dir.join(LOCK_FILE),
+    ])
+}
+
+impl InitRecord {
+    pub fn read(data_dir: &Path) -> Option<Self> {
+        files::read_json_file(&path(data_dir))
+    }
+
+    pub fn remove(data_dir: &Path) -> Result<()> {
+        let path = path(data_dir);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() != ErrorKind::NotFound && path.exists() => {
+                Err(error).with_context(|| format!("cannot remove {}", path.display()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn version_of(self, engine: &Engine) -> Option<Version> {
+        (self.engine? == engine.fingerprint()?).then_some(self.version)
+    }
+
+    /// A digest of everything that init depends on, `options` included. `None` if that cannot be known.
+    pub fn inputs(engine: &Engine, source: &Source, config: &Config, options: Value) -> Option<String> {
+        let environment = &engine.environment;
+        let flags = environment.user_flags("init");
+        let has_pipe = source.backend_config_files.iter().any(|file| !file.is_file());
+        let is_hidden = !engine.launcher.may_skip_init() || has_pipe || config.root.may_have_variable_backend();
+        if is_hidden || OPAQUE_FLAGS.iter().any(|flag| flags.contains(flag)) {
+            return None;
+        }
+        let is_relevant =
+            |(name, _): &(String, String)| VARIABLE_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        let variables: Vec<_> = environment.iter().filter(is_relevant).collect();
+        Some(files::digest([
+            files::text(&config.dir),
+            json!([source.backend_config, options, flags, variables]).to_string(),
+            digest_of_files(source.backend_config_files.iter().cloned()),
+            digest_of_files(environment.cli_config_files()),
+            config.init_digest(),
+        ]))
+    }
+
+    /// Whether an init with these inputs could change nothing.
+    pub fn is_current(engine: &Engine, location: &Location, inputs: Option<String>) -> Result<bool> {
+        let Some(record) = Self::read(&location.data_dir) else { return Ok(false) };
+        Ok(Some(record.inputs) == inputs
+            && record.results == results(location)
+            && record.version == *engine.version()?)
+    }
+
+    pub fn write(engine: &Engine, location: &Location, inputs: Option<String>) -> Result<()> {
+        let Some(inputs) = inputs else { return Ok(()) };
+        let record = Self {
+            engine: engine.fingerprint(),
+            version: engine.version()?.clone(),
+            inputs,
+            results: results(location),
+        };
+        // A project that needs no data directory may be read-only.
+        let _ = files::replace_privately(&path(&location.data_dir), serde_json::to_vec(&record)?.as_slice());
+        Ok(())
+    }
+}

@@ -1,0 +1,20 @@
+//! A project directory: its locks, its init, the values that it is given, its plans and its state.
+//! Writers and readers both begin with [`open::Project::open`].
+
+pub mod init;
+mod init_record;
+pub mod location;
+pub mod locks;
+mod log;
+mod migrate;
+pub mod open;
+pub mod prepare;
+mod probe;
+pub mod providers;
+pub mod reader;
+pub mod saved_plan;
+pub mod source;
+pub mod state;
+pub mod transcript;
+pub mod values;
+pub mod workspace;

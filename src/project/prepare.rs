@@ -1,0 +1,115 @@
+//! Makes a directory ready to plan in: the right backend, initialised, with its state locked.
+
+use anyhow::{Result, bail, ensure};
+
+use super::init::{Footprint, Init};
+use super::migrate;
+use super::open::Project;
+use super::providers::{self, Replacement};
+use crate::engine::failure::Failure;
+use crate::engine::output::cause::Cause;
+use crate::model::backend::{self, Backend};
+use crate::notice::Notice;
+use crate::policy::init::Decision;
+
+/// Whether a plan can be made.
+pub enum Readiness {
+    Ready,
+    /// In check mode: the state would have to be rewritten first, so there can be no plan.
+    AwaitsRewrite,
+}
+
+/// `stays_exclusive` keeps other tasks out of the directory afterwards, for a task that will write a file there.
+pub fn prepare(
+    project: &mut Project,
+    init: &mut Init,
+    replacements: &[Replacement],
+    stays_exclusive: bool,
+) -> Result<Readiness> {
+    refuse_idle_settings(project)?;
+    if init.footprint == Footprint::Nothing && providers::is_pending_without_init(project, replacements) {
+        return Ok(Readiness::AwaitsRewrite);
+    }
+    let initialised = match init.is_due(project)? {
+        true if init.policy.migrates => match migrate::run(project, init)? {
+            true => Ok(()),
+            false => return Ok(Readiness::AwaitsRewrite),
+        },
+        true => init.run(project, &init.flags()),
+        false => Ok(()),
+    };
+    // Init fails on a state that names a provider which no longer exists, but it has set up the backend by then.
+    let may_be_mended =
+        |error| !replacements.is_empty() && Failure::cause_of(error).is_some_and(Cause::is_about_provider);
+    if initialised.as_ref().is_err_and(|error| !may_be_mended(error)) {
+        return initialised.map(|()| Readiness::Ready);
+    }
+    if !init.has_succeeded {
+        refuse_other_backend(project, init)?;
+    }
+    let backend = &project.location.backend;
+    let ignores_file =
+        || Notice::plain(format!("state_file cannot be used with the {} backend, which would ignore it", backend.kind));
+    ensure!(project.source.state_file.is_none() || backend.is_local(), ignores_file());
+
+    if !replacements.is_empty() {
+        project.lock_state()?;
+        match (providers::pending(project, replacements), initialised) {
+            (Ok(pending), _) if !pending.is_empty() => {
+                if !init.may_rewrite_state("replace_providers")? {
+                    return Ok(Readiness::AwaitsRewrite);
+                }
+                providers::replace(project, init, &pending)?;
+                if init.has_succeeded || init.decide(project) != Decision::Forbidden {
+                    init.run(project, &init.flags())?;
+                }
+            }
+            (pending, initialised) => initialised.and(pending.map(drop))?,
+        }
+    }
+    if project.engine.launcher.allows_overlap() && !stays_exclusive && !init.has_changed_lock_file() {
+        project.locks.share()?;
+    }
+    project.lock_state()?;
+    Ok(Readiness::Ready)
+}
+
+/// The engine would only warn, and start a local state.
+fn refuse_idle_settings(project: &Project) -> Result<()> {
+    let options = project.source;
+    ensure!(
+        project.config.root.may_have_backend()
+            || backend::effective_settings(&options.backend_config, &options.backend_config_files).is_empty(),
+        Notice::plain(
+            "The task has backend settings, but the configuration has no backend block, so the state would be local. \
+             Add the block, or remove backend_config and backend_config_files"
+        )
+    );
+    Ok(())
+}
+
+/// The engine does not notice changed backend settings, and would work on the old state.
+fn refuse_other_backend(project: &mut Project, init: &Init) -> Result<()> {
+    let options = project.source;
+    let Some(recorded) = Backend::recorded(&project.location.data_dir) else { return Ok(()) };
+    if let Some(missing) = options.backend_config_files.iter().find(|file| !file.exists()) {
+        bail!(Notice::new("Could not find backend_config_files", format!(" \"{}\"", missing.display())));
+    }
+    let wanted = backend::effective_settings(&options.backend_config, &options.backend_config_files);
+    let (credentials, settings): (Vec<_>, Vec<_>) =
+        recorded.differing(&wanted).into_iter().partition(|name| backend::only_grants_access(name));
+    let way_out = if init.policy.is_allowed { "Remove overwrite_init: false" } else { "Set force_init: true" };
+    if !settings.is_empty() {
+        bail!(Notice::plain(format!(
+            "The directory is initialised for another backend: backend_config differs in {}. {way_out}, and add \
+             init_reconfigure: true to switch to the other state, or migrate_state: true to carry this one over",
+            settings.join(", ")
+        )));
+    }
+    if !credentials.is_empty() {
+        project
+            .transcript
+            .warn(Notice::listing("init did not run, so the backend still uses the earlier value of", credentials));
+    }
+    Ok(())
+}

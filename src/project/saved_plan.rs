@@ -1,0 +1,204 @@
+//! A plan in our scratch folder, where nobody can swap it between the guards and the apply.
+
+use std::cell::{Cell, OnceCell};
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::open::Project;
+use super::state;
+use super::transcript::Logging;
+use crate::engine::commands::{Command, Inputs};
+use crate::engine::failure::Failure;
+use crate::engine::inputs;
+use crate::engine::output::cause::Cause;
+use crate::engine::output::{answers, diagnostics};
+use crate::engine::version::{Feature, Product};
+use crate::files;
+use crate::model::archive::Archive;
+use crate::model::config::GENERATED_FILE;
+use crate::model::plan::{Origin, Plan};
+use crate::model::scope::{Goal, Scope};
+use crate::model::snapshot::Snapshot;
+use crate::model::spare;
+use crate::notice::Notice;
+use crate::policy::refactor::{Refactoring, STILL_CONFIGURED};
+use crate::system::process::{Finished, Running};
+use crate::system::stop;
+
+/// A plan file that the engine made without error, or that the user supplied. Its JSON costs a process, so it is
+/// read only when it is first needed.
+pub struct SavedPlan {
+    pub origin: Origin,
+    /// The engine has something to apply.
+    pub is_pending: bool,
+    /// What `plan` printed. `None` for a supplied plan.
+    pub text: Option<Finished>,
+    /// The data sources that it read, which its JSON does not list among the changes.
+    pub data_sources: Vec<String>,
+    /// The state that it starts from.
+    before: OnceCell<Snapshot>,
+    showing: Cell<Option<Running>>,
+    details: OnceCell<Plan>,
+}
+
+impl SavedPlan {
+    fn new(project: &Project) -> Result<Self> {
+        Ok(Self {
+            origin: Origin { file: project.engine.scratch().new_path("plan.tfplan")?, ..Origin::default() },
+            is_pending: true,
+            text: None,
+            data_sources: Vec::new(),
+            before: OnceCell::new(),
+            showing: Cell::new(None),
+            details: OnceCell::new(),
+        })
+    }
+
+    pub fn make(project: &mut Project, scope: &Scope, refactoring: &Refactoring) -> Result<Self> {
+        let mut plan = Self::new(project)?;
+        let run = run_plan(project, scope, refactoring, &plan.origin.file)?;
+        if let Some((stored, refreshed)) = states_in(&plan.origin.file, project) {
+            if let (Some(stored), Some(refreshed)) = (stored.state(), refreshed.state()) {
+                plan.origin.drops_vanished =
+                    scope.goal == Goal::Destroy && refreshed.managed().count() < stored.managed().count();
+                let data_sources = refreshed.instances.iter().filter(|instance| !instance.is_managed);
+                plan.data_sources = data_sources.map(|instance| instance.address.clone()).collect();
+            }
+            plan.before = stored.into();
+        }
+        plan.is_pending = run.rc == 2 || plan.origin.drops_vanished;
+        (plan.origin.is_refresh_only, plan.text) = (scope.goal == Goal::RefreshOnly, Some(run));
+        let version = project.engine.version()?;
+        if !version.has(Feature::BASICS) {
+            bail!(Notice::plain(format!("{version} is too old: this module needs {}", Feature::BASICS)));
+        }
+        if !version.has(Feature::PLANNED_OUTPUTS) || plan.origin.is_refresh_only {
+            plan.is_pending |= plan.details(project)?.would_change();
+        }
+        Ok(plan)
+    }
+
+    /// Takes a copy of the user's plan file. Also returns the states in it, as for [`states_in`].
+    pub fn adopt(project: &mut Project, supplied: &Path) -> Result<(Self, Option<(Snapshot, Snapshot)>)> {
+        let mut plan = Self::new(project)?;
+        plan.origin.is_supplied = true;
+        let content = File::open(supplied).with_context(|| format!("cannot read {}", supplied.display()))?;
+        files::replace_privately(&plan.origin.file, content)?;
+        let states = states_in(&plan.origin.file, project);
+        Ok((plan, states))
+    }
+
+    /// The state before the apply. The first call must come before the apply, too.
+    pub fn before(&self, project: &mut Project) -> Result<&Snapshot> {
+        if let Some(known) = self.before.get() {
+            return Ok(known);
+        }
+        let read = state::read(project)?;
+        Ok(self.before.get_or_init(|| read))
+    }
+
+    /// The same, if it is at hand.
+    pub fn known_before(&self) -> Option<&Snapshot> {
+        self.before.get()
+    }
+
+    fn show_command(&self, project: &Project) -> Result<Command> {
+        Ok(project.commands.show_json(&project.early_variables(Feature::VARIABLES_AT_INIT)?, &self.origin.file))
+    }
+
+    /// Starts reading the details in the background.
+    pub fn ask_details(&self, project: &Project) -> Result<()> {
+        if self.details.get().is_none() {
+            self.showing.set(Some(project.engine.start(&self.show_command(project)?)?));
+        }
+        Ok(())
+    }
+
+    /// What the plan does. Its secrets are masked from here on.
+    pub fn details(&self, project: &mut Project) -> Result<&Plan> {
+        if let Some(details) = self.details.get() {
+            return Ok(details);
+        }
+        // One that ran in the background may have been interrupted along with the apply.
+        let run = match self.showing.take().map(Running::wait).filter(|run| run.rc == 0) {
+            Some(run) => run,
+            None => project.engine.run(&self.show_command(project)?)?,
+        };
+        let mut details = answers::plan(&run.stdout, self.origin.clone())?;
+        project.transcript.secrets.learn(&std::mem::take(&mut details.secrets));
+        if !project.engine.has(Feature::PLANNED_OUTPUTS)? {
+            details.compare_outputs_with(self.before(project)?.outputs());
+        }
+        spare::restore_addresses(&mut details, &mut project.transcript.renames);
+        Ok(self.details.get_or_init(|| details))
+    }
+
+    /// The details, unless there is nothing to do.
+    pub fn pending_details(&self, project: &mut Project) -> Result<Option<&Plan>> {
+        self.is_pending.then(|| self.details(project)).transpose()
+    }
+
+    /// A plan holds no ephemeral values, and OpenTofu compares the others with what it finds around it.
+    pub fn variables_for_apply(&self, project: &mut Project) -> Result<Inputs> {
+        let version = project.engine.version()?;
+        let is_needed = version.name == Product::OpenTofu || project.values.declarations.may_have_ephemeral();
+        if !is_needed || !version.has(Feature::VARIABLES_AT_APPLY) {
+            return Ok(Inputs::default());
+        }
+        let mut inputs = project.values.variables.clone();
+        if self.origin.is_supplied {
+            let mut planned = self.details(project)?.variables.clone();
+            planned.retain(|name, _| !project.values.declarations.is_ephemeral(name));
+            inputs.flags.extend(inputs::exact_values_flag(planned, project.engine.scratch())?);
+        }
+        Ok(inputs)
+    }
+}
+
+/// The state that a plan started from and the refreshed one, if its archive has them. Learns the secrets of any.
+fn states_in(plan: &Path, project: &mut Project) -> Option<(Snapshot, Snapshot)> {
+    let mut archive = Archive::open(plan)?;
+    let (stored, refreshed) = (archive.stored_state(), archive.refreshed_state());
+    project.transcript.secrets.learn(stored.iter().chain(&refreshed).flat_map(Snapshot::secrets));
+    stored.zip(refreshed)
+}
+
+fn run_plan(project: &mut Project, scope: &Scope, refactoring: &Refactoring, file: &Path) -> Result<Finished> {
+    let command = project.commands.plan(scope, &project.values.variables, file);
+    let generated = write_blocks(&project.config.dir, &refactoring.blocks)?;
+    let (run, _) = project.transcript.run(project.engine, &command, Logging::Held)?;
+    drop(generated);
+    // Terraform can print an error about a variable file, and yet save a plan that is built on defaults.
+    let prints_json = project.engine.environment.user_flags("plan").contains("-json");
+    let has_error = diagnostics::has_error(&run.stderr)? || prints_json && diagnostics::has_error(&run.stdout)?;
+    if matches!(run.rc, 0 | 2) && !has_error && file.exists() && stop::check().is_ok() {
+        return Ok(run);
+    }
+    let rc = if matches!(run.rc, 0 | 2) && (has_error || run.rc == 0) { 1 } else { run.rc };
+    let failure = Failure::of(&command, Finished { rc, ..run });
+    // What was planned before the error can show old secrets.
+    if !failure.cause.asks_for_init() {
+        let _ = stop::cleaning_up(|| state::read(project));
+    }
+    Err(in_terms_of_options(failure, refactoring))
+}
+
+/// The file is removed when the result is dropped. The task holds the directory exclusively, so no other sees it.
+fn write_blocks(working_dir: &Path, blocks: &str) -> Result<Option<tempfile::TempPath>> {
+    if blocks.is_empty() {
+        return Ok(None);
+    }
+    let path = tempfile::TempPath::try_from_path(working_dir.join(GENERATED_FILE))?;
+    fs::write(&path, blocks).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(Some(path))
+}
+
+/// The user never wrote the generated blocks, and would not know what the engine's complaint about one means.
+fn in_terms_of_options(failure: Failure, refactoring: &Refactoring) -> anyhow::Error {
+    let Cause::MovedButConfigured(sources) = failure.cause.clone() else { return failure.into() };
+    let configured: Vec<&String> = refactoring.forgotten.iter().filter(|address| sources.contains(address)).collect();
+    let error = anyhow::Error::new(failure);
+    if configured.is_empty() { error } else { error.context(Notice::listing(STILL_CONFIGURED, configured)) }
+}

@@ -1,0 +1,36 @@
+//! The options that name a project and its state, which writers and readers share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::{Map, Value};
+
+use crate::notice::Notice;
+
+/// A project and the state that is meant. All paths are absolute, and `dir` exists and has no links in it.
+#[derive(Default)]
+pub struct Source {
+    pub dir: PathBuf,
+    pub workspace: Option<String>,
+    pub state_file: Option<PathBuf>,
+    pub backend_config: Map<String, Value>,
+    pub backend_config_files: Vec<PathBuf>,
+    pub variables: Map<String, Value>,
+    pub variables_files: Vec<PathBuf>,
+}
+
+impl Source {
+    /// The project at `project_path`, with nothing else set.
+    pub fn at(project_path: &Path) -> Result<Self> {
+        let missing = || {
+            Notice::new("project_path does not exist or is not a directory", format!(": {}", project_path.display()))
+        };
+        let dir = project_path.canonicalize().ok().filter(|path| path.is_dir()).with_context(missing)?;
+        Ok(Self { dir, ..Self::default() })
+    }
+
+    /// A path from the options, which starts from the project if it is relative.
+    pub fn resolve(&self, typed: &Path) -> PathBuf {
+        self.dir.join(typed).components().collect()
+    }
+}

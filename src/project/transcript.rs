@@ -1,0 +1,164 @@
+//! The engine's words on their way to the user: into `log_file`, and into the reply.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::log::Log;
+use crate::engine::cli::Engine;
+use crate::engine::commands::Command;
+use crate::engine::failure::Failure;
+use crate::engine::output::events::EventStream;
+use crate::engine::output::provisioner;
+use crate::files;
+use crate::model::progress::Progress;
+use crate::notice::Notice;
+use crate::secrets::Secrets;
+use crate::system::process::Finished;
+use crate::system::stop::{self, Stopped};
+
+const LONGEST_MESSAGE: u64 = 64 << 10;
+
+/// When a command's output may go into the log.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Logging {
+    Live,
+    /// At the next [`Transcript::flush_log`], once the secrets in it are known.
+    Held,
+}
+
+/// Everything that decides what the user is shown. It outlives the project, since a failure to open that needs
+/// masking too.
+#[derive(Default)]
+pub struct Transcript {
+    pub secrets: Secrets,
+    /// Names of our own making in the engine's text, and what the user knows them as.
+    pub renames: BTreeMap<String, String>,
+    warnings: Vec<Notice>,
+    log: Option<Log>,
+}
+
+impl Transcript {
+    pub fn new(log_file: Option<&Path>) -> Result<Self> {
+        Ok(Self { log: log_file.map(Log::open).transpose()?, ..Self::default() })
+    }
+
+    pub fn warn(&mut self, warning: Notice) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    /// The warnings so far, masked.
+    pub fn warnings(&self) -> Vec<Notice> {
+        self.warnings.iter().map(|warning| Notice::new(&warning.headline, self.secrets.mask(&warning.detail))).collect()
+    }
+
+    pub fn has_log(&self) -> bool {
+        self.log.is_some()
+    }
+
+    /// Runs a command whose output the user may want to read, whatever its exit code.
+    pub fn run(&mut self, engine: &Engine, command: &Command, logging: Logging) -> Result<(Finished, Progress)> {
+        let running = engine.start(command)?;
+        let mut events = EventStream::open(&running.stdout)?;
+        if let Some(log) = &mut self.log {
+            log.queue_heading(&engine.command_line(command)?);
+            log.queue_output(&running.stdout);
+        }
+        running.follow(|| {
+            // A read that fails is tried again by `finish`, which reports it.
+            if let (Ok(()), Some(log), Logging::Live) = (events.catch_up(), &mut self.log, logging) {
+                log.follow(&self.secrets, events.showable_length());
+            }
+        });
+        let run = running.wait();
+        let progress = events.finish()?;
+        if run.rc != 0 {
+            self.secrets.learn(&provisioner::exposed_text(&run, &progress.suppressed));
+        }
+        if let Some(log) = &mut self.log {
+            log.queue_output(&run.stderr);
+        }
+        Ok((run, progress))
+    }
+
+    /// For commands that print no value from the plan or the state, and must succeed.
+    pub fn run_to_success(&mut self, engine: &Engine, command: &Command) -> Result<Finished> {
+        let (run, _) = self.run(engine, command, Logging::Live)?;
+        self.flush_log();
+        Failure::unless_ok(command, run)
+    }
+
+    pub fn flush_log(&mut self) {
+        let Some(log) = &mut self.log else { return };
+        log.flush(&self.secrets);
+        if let Some(error) = log.error.take() {
+            self.warn(Notice::new("log_file is incomplete", format!(": {error}")));
+        }
+    }
+
+    /// Names the cause, says what to do about it, and quotes the engine.
+    pub fn explain(&self, error: &anyhow::Error, hint: Option<&str>) -> Notice {
+        let failure = error.downcast_ref::<Failure>();
+        let mut notice = match (stop::check(), error.downcast_ref::<Notice>(), failure) {
+            (Err(stopped), ..) if failure.is_some() || error.is::<Stopped>() => {
+                Notice::plain(format!("Stopped: {stopped}"))
+            }
+            (_, None, Some(failure)) => Notice::plain(failure.to_string()),
+            _ => Notice::of(error),
+        };
+        notice.detail = self.secrets.mask(&notice.detail);
+        if let Some(hint) = hint.filter(|_| notice.detail.is_empty()) {
+            notice.headline += &format!(". {hint}");
+        }
+        if let Some(failure) = failure.filter(|_| notice.detail.is_empty()) {
+            notice.detail = match self.excerpt(&[&failure.run.stderr], LONGEST_MESSAGE).trim() {
+                "" => format!(" (rc {}, with no error message)", failure.run.rc),
+                said => format!("\n\n{said}"),
+            };
+        }
+        notice
+    }
+
+    /// Output files, masked, one after another, or if they are longer than `limit`, their head and their tail.
+    pub fn excerpt(&self, paths: &[&Path], limit: u64) -> String {
+        let lengths: Vec<u64> = paths.iter().map(|path| path.metadata().map_or(0, |file| file.len())).collect();
+        let total: u64 = lengths.iter().sum();
+        let read = |from: u64, to: u64, into: &mut Vec<u8>| {
+            let mut offset = 0;
+            for (path, length) in paths.iter().zip(&lengths) {
+                let part = from.saturating_sub(offset).min(*length)..to.saturating_sub(offset).min(*length);
+                if !part.is_empty() {
+                    into.extend(
+                        File::open(path).and_then(|file| self.secrets.mask_file_part(&file, part)).unwrap_or_default(),
+                    );
+                }
+                offset += length;
+            }
+        };
+        let mut bytes = Vec::with_capacity(total.min(limit) as usize + 128);
+        if total <= limit {
+            read(0, total, &mut bytes);
+        } else {
+            read(0, limit / 2, &mut bytes);
+            bytes.extend(
+                format!("\n[... {} bytes omitted; log_file gets the whole output ...]\n", total - limit).bytes(),
+            );
+            read(total - limit / 2, total, &mut bytes);
+        }
+        let text =
+            String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into());
+        self.rename(text)
+    }
+
+    fn rename(&self, text: String) -> String {
+        if self.renames.is_empty() {
+            return text;
+        }
+        let shown: Vec<String> = self.renames.values().map(|name| self.secrets.mask(name)).collect();
+        files::searcher(self.renames.keys()).replace_all(&text, &shown)
+    }
+}
