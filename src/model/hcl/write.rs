@@ -7,7 +7,12 @@ use serde_json::Value;
 use super::Block;
 
 pub fn quote(text: &str) -> String {
-    let mut quoted = String::from('"');
+    format!("\"{}\"", escaped(text))
+}
+
+/// Text as it is written between quotes.
+pub(super) fn escaped(text: &str) -> String {
+    let mut quoted = String::new();
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         // `$${` would do for one `$`, but the engines misread longer runs of them before a brace.
@@ -18,7 +23,7 @@ pub fn quote(text: &str) -> String {
             _ => quoted.push(c),
         }
     }
-    quoted + "\""
+    quoted
 }
 
 pub fn encode(value: &Value) -> String {
