@@ -24,6 +24,7 @@ mod saved_files;
 mod secrets;
 mod serialize;
 mod stopping;
+mod syntax;
 mod terragrunt;
 mod variables;
 mod workspaces;
