@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use super::commands::Inputs;
 use crate::model::hcl;
-use crate::model::variables::{Declarations, Reading, is_identifier, scalar_text};
+use crate::model::hcl::{is_identifier, scalar_text};
+use crate::model::variables::{Declarations, Reading};
 use crate::system::scratch::Scratch;
 
 /// Settings that are blocks, which HCL spells differently from attributes.

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use super::credentials::is_credential;
 use super::hcl;
-use super::hcl::Body;
-use super::variables::scalar_text;
+use super::hcl::{Body, scalar_text};
 use crate::files;
 
 pub const DEFAULT_WORKSPACE: &str = "default";
@@ -122,28 +122,6 @@ fn means_the_same(typed: &Value, stored: &Value) -> bool {
             _ => typed == stored,
         },
     }
-}
-
-/// Backends do not mark their secrets, so this goes by name.
-pub fn is_credential(name: &str) -> bool {
-    const SIGNS: [&str; 14] = [
-        "password",
-        "passphrase",
-        "secret",
-        "token",
-        "credentials",
-        "access_key",
-        "private_key",
-        "client_key",
-        "encryption_key",
-        "customer_key",
-        "key_material",
-        "conn_str",
-        "http_auth",
-        "headers",
-    ];
-    let name = name.to_lowercase();
-    name != "secret_suffix" && !name.starts_with("skip_") && SIGNS.iter().any(|sign| name.contains(sign))
 }
 
 /// A connection string holds a password, but also names the database.

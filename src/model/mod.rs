@@ -5,6 +5,7 @@ pub mod address;
 pub mod archive;
 pub mod backend;
 pub mod config;
+pub mod credentials;
 pub mod hcl;
 pub mod plan;
 pub mod progress;

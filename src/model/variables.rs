@@ -91,7 +91,8 @@ impl Declarations {
         let defaults = self.known.iter().filter_map(|(name, known)| Some((name.clone(), known.default.clone()?)));
         let filed = files.iter().flat_map(|file| &file.attributes).flat_map(|attribute| {
             // An error quotes the line as it is spelt, escapes and all.
-            let is_spelt_otherwise = attribute.value.is_none() || attribute.source.contains('\\');
+            let is_spelt_otherwise =
+                attribute.value.is_none() || attribute.source.contains('\\') || !attribute.source.is_ascii();
             let spelling = is_spelt_otherwise.then(|| attribute.source.trim_matches('"').into());
             attribute.value.clone().into_iter().chain(spelling).map(|value| (attribute.name.clone(), value))
         });
@@ -115,17 +116,4 @@ pub fn automatic_files(working_dir: &Path) -> Vec<PathBuf> {
         stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
     };
     crate::files::file_names(working_dir).into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect()
-}
-
-/// A string, number or bool as it would be typed on a command line.
-pub fn scalar_text(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    }
-}
-
-pub fn is_identifier(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| !c.is_ascii() || c.is_ascii_alphanumeric() || c == '_' || c == '-')
 }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::engine::environment::Environment;
-use crate::model::backend::is_credential;
+use crate::model::credentials::is_credential;
+use crate::model::hcl::scalar_text;
 use crate::model::state::{Resource, Stored, StoredInstance};
-use crate::model::variables::scalar_text;
 use crate::project::reader::{Reader, StateOptions};
 use crate::secrets::Secrets;
 

@@ -10,8 +10,8 @@ use crate::ansible::spec::Kind::{Bool, Choice, Path, Str};
 use crate::ansible::spec::options;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
+use crate::model::hcl::scalar_text;
 use crate::model::state::without_sensitive_values;
-use crate::model::variables::scalar_text;
 use crate::notice::Notice;
 use crate::project::reader::{Reader, StateOptions};
 

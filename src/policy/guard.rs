@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::refactor::{Refactors, STILL_CONFIGURED};
-use crate::model::address::{self, Pattern};
+use crate::model::address::Pattern;
 use crate::model::plan::{Action, Change, Origin, Plan};
-use crate::model::spare;
 use crate::model::state::State;
+use crate::model::{address, spare};
 use crate::notice::Notice;
 
 const HALF_FORGOTTEN: &str = "An earlier run was stopped while it was forgetting objects, and this one would \

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::address::{self, Pattern};
+use crate::model::address::Pattern;
 use crate::model::state::State;
-use crate::model::{hcl, spare};
+use crate::model::{address, hcl, spare};
 
 pub const STILL_CONFIGURED: &str = "forget names objects that are still in the configuration, and would be created \
                                     again. Remove them from it first";

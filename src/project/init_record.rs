@@ -13,8 +13,8 @@ use super::source::Source;
 use crate::engine::cli::Engine;
 use crate::engine::version::Version;
 use crate::files;
-use crate::model::backend;
-use crate::model::config::{self, Config, LOCK_FILE};
+use crate::model::config::{Config, LOCK_FILE};
+use crate::model::{backend, config};
 
 const VARIABLE_PREFIXES: [&str; 5] =
     ["TF_CLI_CONFIG", "TF_PLUGIN_CACHE", "TF_CLOUD_", "TF_ENCRYPTION", "TERRAFORM_CONFIG"];

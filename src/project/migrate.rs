@@ -8,9 +8,9 @@ use super::open::Project;
 use super::probe::Probe;
 use crate::engine::commands::InitFlags;
 use crate::engine::inputs;
-use crate::model::backend;
-use crate::model::hcl::{self, Block};
+use crate::model::hcl::Block;
 use crate::model::snapshot::Snapshot;
+use crate::model::{backend, hcl};
 use crate::notice::Notice;
 
 /// Runs init, carrying the state over if the backend has changed. Returns false if check mode keeps it from that.

@@ -3,12 +3,13 @@
 use anyhow::{Result, bail, ensure};
 
 use super::init::{Footprint, Init};
-use super::migrate;
 use super::open::Project;
-use super::providers::{self, Replacement};
+use super::providers::Replacement;
+use super::{migrate, providers};
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
-use crate::model::backend::{self, Backend};
+use crate::model::backend;
+use crate::model::backend::Backend;
 use crate::notice::Notice;
 use crate::policy::init::Decision;
 

@@ -14,9 +14,9 @@ use crate::engine::version::Feature;
 use crate::files;
 use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
 use crate::model::config::LOCK_FILE;
-use crate::model::hcl::{self, Block};
+use crate::model::hcl::Block;
 use crate::model::snapshot::Snapshot;
-use crate::model::variables;
+use crate::model::{hcl, variables};
 use crate::system::process::Finished;
 
 /// A scratch project that holds nothing but a backend's settings. It needs no provider, and leaves the real project's

@@ -1,7 +1,8 @@
 //! A plan in our scratch folder, where nobody can swap it between the guards and the apply.
 
 use std::cell::{Cell, OnceCell};
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};

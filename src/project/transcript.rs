@@ -17,7 +17,8 @@ use crate::model::progress::Progress;
 use crate::notice::Notice;
 use crate::secrets::Secrets;
 use crate::system::process::Finished;
-use crate::system::stop::{self, Stopped};
+use crate::system::stop;
+use crate::system::stop::Stopped;
 
 const LONGEST_MESSAGE: u64 = 64 << 10;
 

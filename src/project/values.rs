@@ -10,10 +10,10 @@ use super::source::Source;
 use crate::engine::cli::Engine;
 use crate::engine::commands::Inputs;
 use crate::engine::inputs;
-use crate::model::backend;
 use crate::model::config::Config;
-use crate::model::hcl::{self, Body};
-use crate::model::variables::{self, Declarations};
+use crate::model::hcl::Body;
+use crate::model::variables::Declarations;
+use crate::model::{backend, hcl, variables};
 use crate::secrets::Secrets;
 
 /// Variables through which backends take their credentials.
@@ -105,7 +105,7 @@ fn apparent_values(path: &Path) -> Vec<Value> {
     let text = hcl::read_text(path).unwrap_or_default();
     let value = |line: &str| {
         let after_name =
-            line.split_once(['=', ':']).filter(|(name, _)| variables::is_identifier(name.trim().trim_matches('"')));
+            line.split_once(['=', ':']).filter(|(name, _)| hcl::is_identifier(name.trim().trim_matches('"')));
         Value::from(after_name.map_or(line, |(_, value)| value).trim().trim_matches(['"', '\'', ',']))
     };
     text.lines().filter(|line| line.contains(char::is_alphanumeric)).map(value).collect()

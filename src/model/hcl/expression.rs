@@ -3,9 +3,10 @@
 
 use serde_json::{Map, Value};
 
+use super::body::{Reference, Usage};
 use super::cursor::{Cursor, DEEPEST, Parsed, Unreadable, require};
-use super::{Reference, Usage, normalised, number};
-use crate::model::variables::scalar_text;
+use super::number;
+use super::text::{normalised, scalar_text};
 
 const VOLATILE_FUNCTIONS: [&str; 4] = ["timestamp", "plantimestamp", "uuid", "bcrypt"];
 const BINARY_OPERATORS: [&str; 13] = ["==", "!=", "&&", "||", "<=", ">=", "<", ">", "+", "-", "*", "/", "%"];

@@ -6,9 +6,12 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::body::{Attribute, Block, Body, Usage};
 use super::cursor::DEEPEST;
 use super::expression::{Parser, is_expression};
-use super::{Attribute, Block, Body, Lines, Usage, normalised, number, quote};
+use super::number;
+use super::text::{Lines, normalised};
+use super::write::quote;
 
 /// Stand in for the kind of the enclosing block at the top of a file.
 const CONFIG_FILE: &str = "configuration file";

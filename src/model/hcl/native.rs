@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use super::body::{Attribute, Block, Body};
 use super::cursor::{Parsed, Unreadable, require};
 use super::expression::Parser;
-use super::{Attribute, Block, Body, Lines};
+use super::text::Lines;
 
 pub fn file(bytes: &[u8]) -> Option<Body> {
     let decoded = String::from_utf8_lossy(bytes);

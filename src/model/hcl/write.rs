@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::Block;
+use super::body::Block;
 
 pub fn quote(text: &str) -> String {
     format!("\"{}\"", escaped(text))

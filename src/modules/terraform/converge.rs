@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::journal::Journal;
 use super::request::{Intent, Request};
-use super::serialize::{self, Steps};
-use super::{apply, destroy, supplied};
+use super::serialize::Steps;
+use super::{apply, destroy, serialize, supplied};
 use crate::engine::version::Feature;
 use crate::files;
 use crate::model::address;

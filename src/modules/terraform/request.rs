@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 
 use super::options::{Options, Wanted};
-use super::validate::{self, Shaping, Used};
+use super::validate;
+use super::validate::{Shaping, Used};
 use crate::ansible::call::Mode;
 use crate::engine::cli::Engine;
 use crate::engine::commands::Commands;

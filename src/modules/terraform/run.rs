@@ -16,7 +16,6 @@ use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::cycles;
 use crate::model::hcl::Body;
-use crate::model::variables;
 use crate::notice::Notice;
 use crate::policy::init::Attempt;
 use crate::policy::outcome::Evidence;
@@ -107,7 +106,7 @@ fn refuse_undeclared_variables(project: &Project) -> Result<()> {
         Some(meant) => format!("{name} (did you mean {meant}?)"),
         None => name.clone(),
     };
-    let is_undeclared = |name: &&String| declarations.is_undeclared(name) || !variables::is_identifier(name);
+    let is_undeclared = |name: &&String| declarations.is_undeclared(name) || !crate::model::hcl::is_identifier(name);
     let undeclared: Vec<String> = project.source.variables.keys().filter(is_undeclared).map(describe).collect();
     if !undeclared.is_empty() {
         bail!(Notice::listing("Value for undeclared variable. The root module does not declare", undeclared));
