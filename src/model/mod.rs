@@ -4,6 +4,7 @@
 pub mod address;
 pub mod archive;
 pub mod backend;
+pub mod backend_catalog;
 pub mod config;
 pub mod credentials;
 pub mod hcl;
