@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+pub use super::backend_catalog::DEFAULT_WORKSPACE;
 use super::credentials::is_credential;
 use super::hcl;
 use super::hcl::{Body, scalar_text};
 use crate::files;
-
-pub const DEFAULT_WORKSPACE: &str = "default";
 #[derive(Clone)]
 pub struct Backend {
     pub kind: String,
@@ -131,8 +130,7 @@ pub fn only_grants_access(name: &str) -> bool {
 
 /// The credentials in a setting: all of it, nested ones, or the password in a URL or connection string.
 pub fn credentials_in(name: &str, value: &Value) -> Vec<Value> {
-    let is_file_name = name.ends_with("_file") || name.ends_with("_files") || name.ends_with("_path");
-    let mut found = if is_credential(name) && !is_file_name { vec![value.clone()] } else { Vec::new() };
+    let mut found = if is_credential(name) { vec![value.clone()] } else { Vec::new() };
     match value {
         Value::Object(entries) => found.extend(entries.iter().flat_map(|(name, value)| credentials_in(name, value))),
         Value::String(text) if text.trim_start().starts_with('{') => {

@@ -12,14 +12,16 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::backend::DEFAULT_WORKSPACE;
+use self::table::{BACKENDS, Form, Row, Scope, Setting};
+use self::url::Url;
+use super::credentials::is_credential;
 use super::hcl;
-use super::variables::scalar_text;
-use table::{BACKENDS, Form, Row, Scope, Setting};
-use url::Url;
+use super::hcl::scalar_text;
+
+pub const DEFAULT_WORKSPACE: &str = "default";
 
 /// Looks up a variable of the environment that the engine runs in.
-pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Values by setting name, with a dot between the levels of a nested one. Holds no credential.
 pub type Locating = BTreeMap<String, String>;
@@ -29,10 +31,10 @@ fn row(kind: &str) -> Option<&'static Row> {
 }
 
 /// The settings that locate a backend's states: equal for two spellings of one place, and different for two places.
-pub fn locating(kind: &str, settings: &Map<String, Value>, env: Environment) -> Locating {
+pub fn locating(kind: &str, settings: &Map<String, Value>, env: Variables) -> Locating {
     let given = flattened(settings);
     let Some(row) = row(kind) else {
-        let kept = given.into_iter().filter(|(name, value)| !value.is_empty() && !looks_like_credential(name));
+        let kept = given.into_iter().filter(|(name, value)| !value.is_empty() && !is_credential(name));
         let without_login = |value: String| if value.contains("://") { Url::parse(&value).canonical() } else { value };
         return kept.map(|(name, value)| (name, without_login(value))).collect();
     };
@@ -78,7 +80,7 @@ pub fn describe(kind: &str, locating: &Locating, workspace: &str) -> String {
 
 /// Whether the setting, or one nested in it, locates the state. Aliases count.
 pub fn is_locating(kind: &str, setting: &str) -> bool {
-    let Some(row) = row(kind) else { return !looks_like_credential(setting) };
+    let Some(row) = row(kind) else { return !is_credential(setting) };
     row.locating.iter().flat_map(spellings).any(|name| is_within(name, setting))
 }
 
@@ -91,40 +93,13 @@ pub fn has_workspaces(kind: &str) -> bool {
 /// A name that the table lacks, from a newer engine or a typing slip, is judged by its looks.
 pub fn is_credential_setting(kind: &str, name: &str) -> bool {
     let is_listed = row(kind).is_some_and(|row| row.credentials.iter().any(|listed| is_within(name, listed)));
-    is_listed || (looks_like_credential(name) && !is_locating(kind, name))
+    is_listed || (is_credential(name) && !is_locating(kind, name))
 }
 
 /// Whether any backend takes a secret from this environment variable.
 pub fn is_credential_variable(name: &str) -> bool {
     let matches = |listed: &&str| listed.strip_suffix('*').map_or(name == *listed, |start| name.starts_with(start));
     BACKENDS.iter().flat_map(|row| row.credential_variables).any(matches)
-}
-
-fn looks_like_credential(name: &str) -> bool {
-    const SIGNS: [&str; 16] = [
-        "passw",
-        "passphrase",
-        "secret",
-        "token",
-        "credential",
-        "access_key",
-        "api_key",
-        "private_key",
-        "client_key",
-        "encryption_key",
-        "customer_key",
-        "key_material",
-        "conn_str",
-        "http_auth",
-        "authorization",
-        "headers",
-    ];
-    const POINTS_ELSEWHERE: [&str; 4] = ["_file", "_files", "_path", "_dir"];
-    let name = name.to_lowercase();
-    SIGNS.iter().any(|sign| name.contains(sign))
-        && !name.starts_with("skip_")
-        && !name.starts_with("kms_")
-        && !POINTS_ELSEWHERE.iter().any(|ending| name.ends_with(ending))
 }
 
 fn is_within(name: &str, outer: &str) -> bool {
@@ -162,7 +137,7 @@ fn flatten(name: &str, value: &Value, found: &mut BTreeMap<String, String>) {
 }
 
 /// Empty if the setting is unset.
-fn resolve(setting: &Setting, given: &BTreeMap<String, String>, env: Environment) -> String {
+fn resolve(setting: &Setting, given: &BTreeMap<String, String>, env: Variables) -> String {
     let written = spellings(setting).filter_map(|name| given.get(name).cloned());
     let inherited = setting.variables.iter().filter_map(|name| env(name));
     let is_set = |value: &String| !value.is_empty() || matches!(setting.form, Form::RemovablePrefix);

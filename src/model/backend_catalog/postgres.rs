@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Environment;
 use super::url::{self, Url};
 
 /// `host:port/database`. What the string leaves open comes from the variables that the client library reads.
-pub fn database_of(connection: &str, env: Environment) -> String {
+pub fn database_of(connection: &str, env: &dyn Fn(&str) -> Option<String>) -> String {
     let is_url = connection.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('='));
     let given = if is_url { url_parameters(connection) } else { keyword_parameters(connection) };
     let parameter = |name: &str, variable: &str| {

@@ -1,6 +1,6 @@
 //! URLs, reduced to what they address.
 
-use super::looks_like_credential;
+use crate::model::credentials::is_credential;
 
 pub struct Url<'a> {
     /// Empty if the text has none.
@@ -60,7 +60,7 @@ fn grants_access(parameter: &str) -> bool {
         "skv",
     ];
     let name = parameter.to_lowercase().replace('-', "_");
-    looks_like_credential(&name)
+    is_credential(&name)
         || NAMES.iter().chain(&AZURE).any(|known| *known == name)
         || name.starts_with("x_amz_")
         || name.starts_with("x_goog_")
