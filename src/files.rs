@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::{fs, io};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::{Context, Result};
-use serde::de::{Deserialize, DeserializeOwned};
+use serde::de::{Deserialize, DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
@@ -58,16 +58,32 @@ pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Option<T> {
     read_json(File::open(path).ok()?).ok()
 }
 
-/// Opens a file at the first line that starts a JSON object, past any notice that a program printed before it.
-pub fn from_first_brace(path: &Path) -> io::Result<impl Read + use<>> {
-    let mut reader = BufReader::new(File::open(path)?);
-    while let Some(first) = reader.fill_buf()?.first() {
-        if *first == b'{' {
-            return Ok(reader);
+/// The first JSON object in a file that is a `T` and is `accepted`, and where it starts. Other text may surround it,
+/// even other JSON. What lies inside another object is never taken.
+pub fn find_json<T: DeserializeOwned>(path: &Path, accepted: impl Fn(&T) -> bool) -> io::Result<Option<(T, u64)>> {
+    let mut file = BufReader::new(File::open(path)?);
+    while file.skip_until(b'{')? > 0 {
+        let start = file.stream_position()? - 1;
+        file.seek(SeekFrom::Start(start))?;
+        if let Some(found) = read_json(&mut file).ok().filter(&accepted) {
+            return Ok(Some((found, start)));
         }
-        reader.skip_until(b'\n')?;
+        file.seek(SeekFrom::Start(start))?;
+        let length = match json_length(&mut file) {
+            Ok(length) => length,
+            Err(error) if error.is_eof() => break,
+            Err(_) => 1,
+        };
+        file.seek(SeekFrom::Start(start + length))?;
     }
-    File::open(path).map(BufReader::new)
+    Ok(None)
+}
+
+/// The length of the JSON value that `source` starts with.
+pub fn json_length(source: impl BufRead) -> serde_json::Result<u64> {
+    let mut values = serde_json::Deserializer::from_reader(source).into_iter::<IgnoredAny>();
+    values.next().transpose()?;
+    Ok(values.byte_offset().max(1) as u64)
 }
 
 /// A hex digest of a sequence of parts, in which the borders between parts count.
@@ -92,4 +108,9 @@ pub fn file_names(dir: &Path) -> BTreeSet<String> {
 pub fn searcher<T: AsRef<[u8]>>(strings: impl IntoIterator<Item = T>) -> AhoCorasick {
     let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(strings);
     built.expect("only gigabytes of strings exceed the automaton's limits")
+}
+
+/// Unlike `Path::exists`, this does not take a folder that we may not enter for a missing file.
+pub fn exists(path: &Path) -> Result<bool> {
+    path.try_exists().with_context(|| format!("cannot look at {}", path.display()))
 }

@@ -125,7 +125,8 @@ fn installed_collection(environment: &Environment) -> Result<Option<PathBuf>> {
         return Ok(None);
     }
     ensure!(run.rc == 0, "`{}` failed: {complaint}", run.command);
-    let roots: Map<String, Value> = files::read_json(files::from_first_brace(&run.stdout)?)?;
+    let (roots, _) =
+        files::find_json::<Map<String, Value>>(&run.stdout, |_| true)?.context("ansible-galaxy printed no JSON")?;
     let copies = roots.keys().map(|root| Path::new(root).join(COLLECTION));
     let is_overlay =
         |copy: &PathBuf| !copy.join(OVERLAY_MARKER).metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);

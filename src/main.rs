@@ -9,11 +9,11 @@ use ansible_terraform::ansible::reply::Reply;
 use ansible_terraform::ansible::spec;
 use ansible_terraform::engine::environment::Environment;
 use ansible_terraform::modules::registry;
-use ansible_terraform::system::supervisor::Role;
+use ansible_terraform::system::supervisor::{Ending, Role};
 use ansible_terraform::system::{panics, supervisor};
 use ansible_terraform::{files, install, modules};
-use anyhow::{Context, Result, bail};
-use serde::Serialize;
+use anyhow::{Context, Result, anyhow, bail};
+use serde_json::Map;
 
 const HELP: &str = "\
 ansible-terraform: the Ansible modules `terraform` and `terraform_output`.
@@ -31,7 +31,7 @@ Other uses:
   ansible-terraform ARGS_FILE
       Run the `terraform` module on a JSON file of options, such as
       {\"project_path\": \"infra\", \"force_init\": true}, and print its result.
-      Under a name that contains terraform_output, it runs that module.
+      Under the name terraform_output, it runs that module.
   ansible-terraform manual terraform|terraform_output [markdown|yaml|python]
       Print a module's options and results.
   ansible-terraform inventory
@@ -57,7 +57,7 @@ fn main() {
         ["manual", module, format] => manual(module, format),
         ["inventory"] => on_large_stack(|| inventory(environment)),
         [file] if !file.starts_with('-') => process::exit(serve(&arguments[0], &arguments[1], environment)),
-        _ => Err(anyhow::anyhow!("cannot make sense of these arguments; see --help")),
+        _ => Err(anyhow!("cannot make sense of these arguments; see --help")),
     };
     match outcome {
         Ok(text) => drop(writeln!(io::stdout(), "{}", text.trim_end())),
@@ -78,13 +78,23 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T>
 /// Acts as a module, and returns the exit code.
 fn serve(executable: &Path, args_file: &Path, environment: &Environment) -> i32 {
     let reply = match supervisor::split() {
-        Ok(Role::Front(code)) => return code,
+        Ok(Role::Front(Ending::Replied(code))) => return code,
+        Ok(Role::Front(Ending::Killed(signal))) => {
+            let lost =
+                anyhow!("the module's worker process was killed by signal {signal}, so what it changed is unknown");
+            let mut reply = Reply::default().failing(&lost);
+            reply.set("changed", true);
+            Ok(reply)
+        }
         Ok(Role::Worker) => on_large_stack(|| run_module(executable, args_file, environment)),
         Err(error) => Err(error),
     };
-    let reply = reply.unwrap_or_else(|error| Reply::failed(&error));
+    let reply = reply.unwrap_or_else(|error| {
+        let module = registry::called_as(executable).unwrap_or(&registry::TERRAFORM);
+        (module.blank_reply)(&Map::new()).failing(&error)
+    });
     // If nobody is listening any more, there is nobody to tell.
-    let _ = print_json(&reply);
+    let _ = reply.write(BufWriter::with_capacity(64 << 10, io::stdout().lock()));
     i32::from(reply.failure.is_some())
 }
 
@@ -92,27 +102,20 @@ fn run_module(executable: &Path, args_file: &Path, environment: &Environment) ->
     let call = Call::read(args_file)?;
     call.discard_upload(args_file, executable);
     let Call { module_name, mode, arguments, .. } = call;
-    let mut warnings = Vec::new();
+    let module = registry::called_as(executable)?;
+    let (blank, mut warnings) = ((module.blank_reply)(&arguments), Vec::new());
     let outcome = panics::contain(|| {
         if cfg!(debug_assertions) && environment.get("ANSIBLE_TERRAFORM_TEST_PANIC").is_some() {
             panic!("asked to");
         }
-        let module = registry::called_as(executable);
         let name = module_name.as_deref().unwrap_or(module.manual.name);
         let variables = |name: &str| environment.exactly(name).map(String::from);
         (module.run)(spec::parse(name, module.manual.options, arguments, &variables, &mut warnings)?, mode, environment)
     });
-    let mut reply = outcome.unwrap_or_else(|error| Reply::failed(&error));
+    let mut reply = outcome.unwrap_or_else(|error| blank.failing(&error));
     reply.warnings.append(&mut warnings);
     reply.no_log = mode.no_log;
     Ok(reply)
-}
-
-fn print_json(value: &impl Serialize) -> Result<()> {
-    let mut stdout = BufWriter::with_capacity(64 << 10, io::stdout().lock());
-    serde_json::to_writer(&mut stdout, value)?;
-    writeln!(stdout)?;
-    Ok(stdout.flush()?)
 }
 
 fn inventory(environment: &Environment) -> Result<String> {
@@ -121,7 +124,7 @@ fn inventory(environment: &Environment) -> Result<String> {
 }
 
 fn manual(module: &str, format: &str) -> Result<String> {
-    let manual = &registry::named(module).context("the modules are terraform and terraform_output")?.manual;
+    let manual = &registry::named(module).with_context(|| format!("the module must be {}", registry::names()))?.manual;
     Ok(match format {
         "markdown" => manual.markdown(),
         "yaml" => manual.sidecar(),

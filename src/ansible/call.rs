@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 const LARGEST_FILE: u64 = 64 << 20;
 const DEEPEST_NESTING: usize = 100;
 
+/// How the playbook runs the task.
 #[derive(Clone, Copy, Default)]
 pub struct Mode {
     pub check: bool,
@@ -18,6 +19,7 @@ pub struct Mode {
     pub no_log: bool,
 }
 
+/// One invocation of a module. The arguments are as typed, without Ansible's own `_ansible_` keys.
 pub struct Call {
     /// The module's name as the user typed it.
     pub module_name: Option<String>,

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::spec::{Kind, Spec};
 
+/// Everything that is said of a module, in Markdown. All forms of its documentation are made from this.
 pub struct Manual {
     pub name: &'static str,
     pub summary: &'static str,

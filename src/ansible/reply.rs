@@ -1,10 +1,14 @@
 //! The one JSON object that a module prints.
 
+use std::io::{self, Write};
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::ser::Formatter;
 use serde_json::{Map, Value};
 
 use crate::notice::Notice;
 
+/// A module's result. Its maker has masked it already; `no_log` only cuts the details off its messages.
 #[derive(Default)]
 pub struct Reply {
     pub fields: Map<String, Value>,
@@ -14,10 +18,15 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn failed(error: &anyhow::Error) -> Self {
-        let mut reply = Self { failure: Some(Notice::of(error)), ..Self::default() };
-        reply.set("changed", false);
-        reply
+    pub fn failing(self, error: &anyhow::Error) -> Self {
+        Self { failure: Some(Notice::of(error)), ..self }
+    }
+
+    /// Writes the reply as one line.
+    pub fn write(&self, mut output: impl Write) -> io::Result<()> {
+        self.serialize(&mut serde_json::Serializer::with_formatter(&mut output, OneLine))?;
+        writeln!(output)?;
+        output.flush()
     }
 
     pub fn set(&mut self, key: &str, value: impl Serialize) {
@@ -30,6 +39,22 @@ impl Reply {
             "" => "The task failed (details hidden by no_log)".into(),
             headline => format!("{headline} (details hidden by no_log)"),
         }
+    }
+}
+
+/// Ansible splits a reply with Python's `splitlines()`, and prints all of it if that breaks the JSON. These three
+/// characters are line breaks to Python, and the only ones that JSON does not escape anyway.
+struct OneLine;
+
+impl Formatter for OneLine {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, text: &str) -> io::Result<()> {
+        let mut written = 0;
+        for (start, line_break) in text.match_indices(['\u{85}', '\u{2028}', '\u{2029}']) {
+            writer.write_all(&text.as_bytes()[written..start])?;
+            line_break.encode_utf16().try_for_each(|unit| write!(writer, "\\u{unit:04x}"))?;
+            written = start + line_break.len();
+        }
+        writer.write_all(&text.as_bytes()[written..])
     }
 }
 

@@ -7,6 +7,7 @@ use super::coerce;
 use super::coerce::Variables;
 use crate::notice::Notice;
 
+/// An option's type, in Ansible's terms.
 #[derive(Clone, Copy)]
 pub enum Kind {
     Bool,
@@ -21,6 +22,7 @@ pub enum Kind {
     Record(&'static [Spec]),
 }
 
+/// One option, for both the parser and the manual.
 #[derive(Clone, Copy)]
 pub struct Spec {
     pub name: &'static str,

@@ -9,7 +9,7 @@ use super::commands::{Command, Commands};
 use super::environment::Environment;
 use super::failure::Failure;
 use super::launcher::Launcher;
-use super::output::answers;
+use super::output::{answers, diagnostics};
 use super::version::{Feature, Version};
 use super::{launcher, terragrunt};
 use crate::system::process;
@@ -139,6 +139,14 @@ impl Engine {
     pub fn run_in(&self, dir: &Path, command: &Command) -> Result<Finished> {
         let running = self.spawn(command, command.args.clone(), dir, [("TF_DATA_DIR".into(), None)].into())?;
         Failure::unless_ok(command, running.wait())
+    }
+
+    /// Whether the command printed an error, which it can do and still exit with 0.
+    pub fn printed_error(&self, command: &Command, run: &Finished) -> Result<bool> {
+        let may_print_json =
+            self.launcher.may_add_flags() || self.environment.user_flags(command.verb).contains("-json");
+        Ok(diagnostics::has_error(&run.stderr, self.launcher.adds_output())?
+            || may_print_json && diagnostics::has_error_record(&run.stdout)?)
     }
 
     pub fn command_line(&self, command: &Command) -> Result<String> {

@@ -13,6 +13,7 @@ pub struct Inputs {
     pub hidden_flags: Vec<String>,
 }
 
+/// One subcommand with its arguments, which hold none of the user's values.
 #[derive(Clone)]
 pub struct Command {
     pub verb: &'static str,
@@ -22,6 +23,7 @@ pub struct Command {
     pub workspace: Option<String>,
 }
 
+/// How init is to treat the backend and the providers.
 #[derive(Clone, Default)]
 pub struct InitFlags {
     pub reconfigure: bool,
@@ -69,7 +71,10 @@ impl Command {
 
     /// Whether it only answers a question of ours. Such an answer holds secrets and is never shown.
     pub fn is_query(&self) -> bool {
-        matches!(self.verb, "version" | "show" | "output" | "state pull" | "workspace list" | "render --json")
+        matches!(
+            self.verb,
+            "version" | "show" | "output" | "state pull" | "state list" | "workspace list" | "render --json"
+        )
     }
 }
 
@@ -149,6 +154,10 @@ impl Commands {
 
     pub fn state_pull(&self, variables: &Inputs) -> Command {
         self.start("state pull").inputs(variables)
+    }
+
+    pub fn state_list(&self, variables: &Inputs) -> Command {
+        self.start("state list").inputs(variables)
     }
 
     pub fn replace_provider(&self, variables: &Inputs, old: &str, new: &str) -> Command {

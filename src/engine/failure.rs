@@ -24,7 +24,13 @@ impl fmt::Display for Failure {
             "plan" => write!(f, "Terraform plan could not be created")?,
             verb => write!(f, "Terraform {verb} failed")?,
         }
-        if self.run.rc < 0 { write!(f, ": the engine was killed by signal {}", -self.run.rc) } else { Ok(()) }
+        match self.run.rc {
+            ..0 => write!(f, ": the engine was killed by signal {}", -self.run.rc),
+            0 if self.cause == Cause::Unstated => {
+                write!(f, ": the command exited with 0, but nothing shows that it did its work")
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -33,6 +39,12 @@ impl std::error::Error for Failure {}
 impl Failure {
     pub fn of(command: &Command, run: Finished) -> Self {
         Self { verb: command.verb, is_query: command.is_query(), cause: Cause::read(command.verb, &run.stderr), run }
+    }
+
+    /// The exit code to report. A playbook that tests `rc` must not take this for a success.
+    pub fn rc(&self) -> i32 {
+        let means_success = self.run.rc == 0 || self.verb == "plan" && self.run.rc == 2 && self.cause != Cause::Crashed;
+        if means_success { 1 } else { self.run.rc }
     }
 
     /// The cause of `error`, if that is a failure of the engine.

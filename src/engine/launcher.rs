@@ -52,6 +52,11 @@ impl Launcher {
         self == Self::Terragrunt
     }
 
+    /// Whether the output may hold text from other programs, such as hooks.
+    pub fn adds_output(self) -> bool {
+        self == Self::Terragrunt
+    }
+
     /// Whether the engine runs in a copy of the project, where files that we write would not reach it.
     pub fn runs_in_copy(self) -> bool {
         self == Self::Terragrunt

@@ -7,5 +7,6 @@ pub mod failure;
 pub mod inputs;
 pub mod launcher;
 pub mod output;
+pub mod pull;
 pub mod terragrunt;
 pub mod version;

@@ -1,11 +1,11 @@
 //! What is particular to Terragrunt: it runs the engine in a copy of the unit.
 
 use std::fs;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
 use super::environment::Environment;
@@ -16,14 +16,41 @@ use crate::model::snapshot::Snapshot;
 /// A Terragrunt unit's configuration with every expression evaluated, as far as we use it.
 #[derive(Deserialize)]
 pub struct Rendered {
+    /// Always there, which tells this from JSON that the unit's own commands print.
+    #[serde(rename = "terraform_version_constraint")]
+    _telltale: IgnoredAny,
     download_dir: Option<PathBuf>,
     pub inputs: Option<Map<String, Value>>,
+    prevent_destroy: Option<bool>,
+    exclude: Option<Exclusion>,
+}
+
+#[derive(Deserialize)]
+struct Exclusion {
+    #[serde(rename = "if")]
+    applies: Option<bool>,
+    no_run: Option<bool>,
+    actions: Option<Vec<String>>,
 }
 
 impl Rendered {
-    pub fn read(rendered: &Path) -> Result<Self> {
-        // The parser's own message could quote a secret.
-        files::read_json(files::from_first_brace(rendered)?).ok().context("`terragrunt render` did not print JSON")
+    pub fn read(stdout: &Path) -> Result<Self> {
+        Ok(files::find_json(stdout, |_| true)?.context("`terragrunt render` did not print JSON")?.0)
+    }
+
+    /// The setting by which the unit forbids `destroy`. Terragrunt does not hold the apply of a destroy plan to it.
+    pub fn destroy_forbidden_by(&self) -> Option<&'static str> {
+        let covers_destroy = |action: &String| matches!(action.as_str(), "destroy" | "all" | "all_except_output");
+        let is_excluded = self.exclude.as_ref().is_some_and(|exclusion| {
+            exclusion.applies == Some(true)
+                && exclusion.no_run == Some(true)
+                && exclusion.actions.iter().flatten().any(covers_destroy)
+        });
+        if self.prevent_destroy == Some(true) {
+            Some("prevent_destroy")
+        } else {
+            is_excluded.then_some("exclude block")
+        }
     }
 }
 
@@ -31,9 +58,11 @@ pub fn working_dir(info: &Path, unit: &Path) -> Result<PathBuf> {
     #[derive(Deserialize)]
     struct Info {
         working_dir: PathBuf,
+        #[serde(rename = "config_path")]
+        _telltale: IgnoredAny,
     }
-    let info: Info =
-        files::read_json(File::open(info)?).context("cannot read `terragrunt info print`; Terragrunt 1.0 is needed")?;
+    let (info, _) = files::find_json::<Info>(info, |_| true)?
+        .context("cannot read `terragrunt info print`; Terragrunt 1.0 is needed")?;
     // That is its answer, with exit code 0, whenever it fails to prepare the copy.
     ensure!(
         info.working_dir != unit,

@@ -1,5 +1,7 @@
 //! Tells credentials by their names, where nothing marks them.
 
+use serde_json::{Value, json};
+
 const SIGNS: [&str; 17] = [
     "passw",
     "passphrase",
@@ -32,4 +34,9 @@ pub fn is_credential(name: &str) -> bool {
         && !name.starts_with("skip_")
         && !name.starts_with("kms_")
         && !POINTS_ELSEWHERE.iter().any(|ending| name.ends_with(ending))
+}
+
+/// A sensitive value, still under its name if that shows it to be a credential.
+pub fn with_telling_name(name: &str, value: Value) -> Value {
+    if is_credential(name) { json!({ "credential": value }) } else { value }
 }

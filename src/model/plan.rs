@@ -1,14 +1,14 @@
 //! A saved plan as `show -json` prints it, streamed, keeping only what is used.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
+use super::credentials;
 use super::state::{Outputs, without_sensitive_values};
 use crate::files;
 
@@ -22,6 +22,8 @@ pub enum Action {
     Forget,
     Move,
     Import,
+    /// Runs a provider's action. The address is the action's.
+    Invoke,
     /// From an engine newer than we are.
     Unknown(String),
 }
@@ -36,13 +38,14 @@ impl Action {
             Self::Forget => "forget",
             Self::Move => "move",
             Self::Import => "import",
+            Self::Invoke => "invoke",
             Self::Unknown(name) => name,
         }
     }
 
-    /// Whether it touches the real object, and not only the state.
+    /// Whether it touches the real object at its address.
     pub fn is_operation(&self) -> bool {
-        !matches!(self, Self::Forget | Self::Move | Self::Import)
+        !matches!(self, Self::Forget | Self::Move | Self::Import | Self::Invoke)
     }
 }
 
@@ -63,6 +66,9 @@ pub struct Change {
     pub import_id: Option<String>,
     #[serde(skip)]
     pub creates_before_destroying: bool,
+    /// It is a replacement that leaves the old object standing, as `lifecycle { destroy = false }` asks.
+    #[serde(skip)]
+    pub forgets_old: bool,
     /// `replace_triggered_by` asks for it, which holds only in the plan that also changes the trigger.
     #[serde(skip)]
     pub is_triggered: bool,
@@ -82,6 +88,7 @@ impl Change {
             previous_address: None,
             import_id: None,
             creates_before_destroying: false,
+            forgets_old: false,
             is_triggered: false,
             is_deposed: false,
             was_being_forgotten: false,
@@ -114,10 +121,13 @@ pub struct Plan {
     outputs: BTreeMap<String, Option<Value>>,
     pub variables: Map<String, Value>,
     pub secrets: Vec<Value>,
+    /// Applying it makes up sensitive values, which cannot be known before.
+    pub creates_secrets: bool,
 }
 
+/// The JSON of a plan, with each resource's values reduced to its secrets as soon as they are read.
 #[derive(Deserialize)]
-struct Document {
+pub struct Document {
     format_version: String,
     #[serde(default)]
     variables: Map<String, Value>,
@@ -127,6 +137,8 @@ struct Document {
     resource_changes: Vec<ResourceChange>,
     #[serde(default)]
     resource_drift: Vec<ResourceChange>,
+    #[serde(default)]
+    action_invocations: Vec<Invocation>,
     #[serde(default)]
     output_changes: BTreeMap<String, Difference>,
     #[serde(default)]
@@ -167,6 +179,7 @@ struct Difference {
     actions: String,
     import: Option<Import>,
     secrets: Vec<Value>,
+    creates_secrets: bool,
 }
 
 #[derive(Deserialize)]
@@ -177,6 +190,16 @@ struct FullDifference {
     after: Option<Box<RawValue>>,
     before_sensitive: Option<Box<RawValue>>,
     after_sensitive: Option<Box<RawValue>>,
+    after_unknown: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Invocation {
+    address: String,
+    #[serde(default)]
+    config_values: Value,
+    #[serde(default)]
+    config_sensitive: Value,
 }
 
 #[derive(Deserialize)]
@@ -187,13 +210,29 @@ struct Import {
 impl From<FullDifference> for Difference {
     fn from(full: FullDifference) -> Self {
         let mut secrets = Vec::new();
+        let flags = |raw: &Option<Box<RawValue>>| {
+            raw.as_deref().filter(|raw| raw.get().contains("true")).map(files::parse_json)
+        };
+        let creates_secrets = flags(&full.after_sensitive)
+            .is_some_and(|marks| flags(&full.after_unknown).is_some_and(|unknown| overlap(&marks, &unknown)));
         for (value, marks) in [(full.before, full.before_sensitive), (full.after, full.after_sensitive)] {
             if let (Some(value), Some(marks)) = (value, marks.filter(|marks| marks.get().contains("true"))) {
                 collect_marked(files::parse_json(&value), &files::parse_json(&marks), &mut secrets);
             }
         }
         secrets.dedup();
-        Self { actions: full.actions.join(","), import: full.importing, secrets }
+        Self { actions: full.actions.join(","), import: full.importing, secrets, creates_secrets }
+    }
+}
+
+/// Whether two trees of flags, each shaped like the same value, are both set for some part of it.
+fn overlap(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Bool(true), Value::Bool(true)) => true,
+        (Value::Bool(true), tree) | (tree, Value::Bool(true)) => tree.to_string().contains("true"),
+        (Value::Object(entries), _) => entries.iter().any(|(key, item)| overlap(item, &b[key])),
+        (Value::Array(items), _) => items.iter().enumerate().any(|(index, item)| overlap(item, &b[index])),
+        _ => false,
     }
 }
 
@@ -201,7 +240,13 @@ fn collect_marked(value: Value, marks: &Value, into: &mut Vec<Value>) {
     match (value, marks) {
         (value, Value::Bool(true)) => into.push(value),
         (Value::Object(entries), _) => {
-            entries.into_iter().for_each(|(key, item)| collect_marked(item, &marks[&key], into))
+            for (key, item) in entries {
+                if marks[&key] == true {
+                    into.push(credentials::with_telling_name(&key, item))
+                } else {
+                    collect_marked(item, &marks[&key], into)
+                }
+            }
         }
         (Value::Array(items), _) => {
             items.into_iter().enumerate().for_each(|(index, item)| collect_marked(item, &marks[index], into));
@@ -229,6 +274,7 @@ impl ResourceChange {
             previous_address,
             import_id: self.change.import.as_ref().and_then(|import| import.id.clone()),
             creates_before_destroying: self.change.actions == "create,delete",
+            forgets_old: self.change.actions.contains("forget"),
             is_triggered: self.action_reason.as_deref() == Some("replace_by_triggers"),
             is_deposed: self.deposed.is_some(),
             ..Change::new(&self.address, action)
@@ -237,9 +283,7 @@ impl ResourceChange {
 }
 
 impl Plan {
-    pub fn parse(json: impl Read, origin: Origin) -> Result<Self> {
-        // The parser's own message could quote a secret.
-        let document: Document = files::read_json(json).ok().context("`show -json` did not print a plan")?;
+    pub fn of(document: Document, origin: Origin) -> Result<Self> {
         let format = &document.format_version;
         ensure!(
             format.starts_with("0.") || format.starts_with("1."),
@@ -252,7 +296,12 @@ impl Plan {
                 Some(change) => plan.changes.push(change),
                 None => plan.untouched.push(entry.address),
             }
+            plan.creates_secrets |= entry.change.creates_secrets;
             plan.secrets.extend(entry.change.secrets);
+        }
+        for invocation in document.action_invocations {
+            plan.changes.push(Change::new(&invocation.address, Action::Invoke));
+            collect_marked(invocation.config_values, &invocation.config_sensitive, &mut plan.secrets);
         }
         for entry in document.resource_drift {
             let drift = entry.to_change().filter(|change| change.action.is_operation());
@@ -264,6 +313,7 @@ impl Plan {
             plan.secrets
                 .extend(planned.filter(|output| output["sensitive"] == true).map(|output| output["value"].clone()));
             plan.secrets.extend(difference.secrets);
+            plan.creates_secrets |= difference.creates_secrets;
             if difference.actions != "no-op" {
                 plan.output_changes.push(name.clone());
             }

@@ -9,6 +9,8 @@ pub enum Operation {
     Update,
     Destroy,
     Import,
+    /// Runs a provider's action.
+    Invoke,
 }
 
 /// One line of the engine's output that tells something. It holds addresses, and never a value.
@@ -26,6 +28,14 @@ pub enum Event {
     OutputSuppressed(String),
     /// What follows is the closing list of outputs, with their values.
     OutputsFollow,
+    /// A provisioner printed something.
+    ProvisionerOutput,
+    /// A plan found nothing to do.
+    NoChanges,
+    /// A plan found something to do, and says where it is saved.
+    PlanSaved,
+    /// The closing line of a command that did all of its work.
+    Finished,
 }
 
 /// All the events of one command. An address that is missing proves nothing: `-concise` turns these lines off.
@@ -33,6 +43,11 @@ pub enum Event {
 pub struct Progress {
     /// At least one operation began.
     pub has_started: bool,
+    /// The command printed its closing line. An exit code of 0 without one proves nothing.
+    pub has_finished: bool,
+    says_no_changes: bool,
+    says_plan_saved: bool,
+    pub invoked: HashSet<String>,
     /// Objects whose destruction was announced or begun.
     pub doomed: HashSet<String>,
     pub created: HashSet<String>,
@@ -46,6 +61,9 @@ pub struct Progress {
 impl Progress {
     pub fn note(&mut self, event: Event) {
         self.has_started |= matches!(event, Event::Started(..));
+        self.has_finished |= event == Event::Finished;
+        self.says_no_changes |= event == Event::NoChanges;
+        self.says_plan_saved |= event == Event::PlanSaved;
         match event {
             Event::WillDestroy(address) | Event::Started(Operation::Destroy, address) => self.doomed.insert(address),
             Event::WillForget(address) => self.forgotten.insert(address),
@@ -54,8 +72,14 @@ impl Progress {
             Event::Completed(Operation::Update, address) => self.updated.insert(address),
             Event::Completed(Operation::Destroy, address) => self.destroyed.insert(address),
             Event::OutputSuppressed(address) => self.suppressed.insert(address),
-            Event::Started(..) | Event::Completed(Operation::Import, _) | Event::OutputsFollow => false,
+            Event::Completed(Operation::Invoke, address) => self.invoked.insert(address),
+            _ => false,
         };
+    }
+
+    /// Whether a plan said, and only said, that there is nothing to do.
+    pub fn found_nothing_to_do(&self) -> bool {
+        self.says_no_changes && !self.says_plan_saved
     }
 }
 

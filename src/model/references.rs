@@ -13,6 +13,7 @@ use super::{address, hcl};
 
 const MODULE_SETTINGS: [&str; 6] = ["source", "version", "providers", "count", "for_each", "depends_on"];
 
+/// What a node stands for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum NodeKind {
     Resource,
@@ -24,6 +25,7 @@ pub enum NodeKind {
     ModuleEnd,
 }
 
+/// Something that can be referred to. Its address has no instance keys.
 pub struct Node {
     pub address: String,
     pub kind: NodeKind,

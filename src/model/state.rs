@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 use super::address;
 use super::address::qualified;
+use super::credentials::with_telling_name;
 use crate::files;
 
 /// `{name: {sensitive, type, value}}`, as `output -json` prints it.
@@ -122,6 +123,11 @@ impl<I: DeserializeOwned> Stored<I> {
 }
 
 impl<I> Stored<I> {
+    /// Whether it is a state in the format that we know, and not just some JSON with a `version`.
+    pub fn is_whole(&self) -> bool {
+        self.version == 4 && self.resources.is_some()
+    }
+
     pub fn outputs(&self) -> Outputs {
         let complete = |output: &Value| json!({"sensitive": output["sensitive"] == true, "type": output["type"], "value": output["value"]});
         self.outputs.iter().flatten().map(|(name, output)| (name.clone(), complete(output))).collect()
@@ -185,7 +191,9 @@ fn take(value: &mut Value, path: &[PathStep]) -> Option<Value> {
     let Some((step, rest)) = path.split_first() else { return Some(value.take()) };
     let key = step.value.get("value").unwrap_or(&step.value);
     match (&mut *value, key) {
-        (Value::Object(entries), Value::String(name)) if rest.is_empty() => entries.shift_remove(name),
+        (Value::Object(entries), Value::String(name)) if rest.is_empty() => {
+            entries.shift_remove(name).map(|taken| with_telling_name(name, taken))
+        }
         (Value::Object(entries), Value::String(name)) => take(entries.get_mut(name)?, rest),
         (Value::Array(items), Value::Number(index)) => {
             take(items.get_mut(usize::try_from(index.as_u64()?).ok()?)?, rest)

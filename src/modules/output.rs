@@ -61,6 +61,14 @@ pub const MANUAL: Manual = Manual {
     ],
 };
 
+/// The reply of a task that ran nothing, without its message.
+pub fn blank() -> Reply {
+    let mut reply = Reply::default();
+    reply.set("changed", false);
+    reply.set("steps", [(); 0]);
+    reply
+}
+
 pub fn run(options: Options, environment: &Environment) -> Result<Reply> {
     ensure!(
         options.format == "json" || options.name.is_some(),
@@ -73,12 +81,11 @@ pub fn run(options: Options, environment: &Environment) -> Result<Reply> {
         binary_path: options.binary_path.as_deref(),
     };
     let mut reader = Reader::new(state, environment)?;
-    let mut reply = Reply::default();
-    reply.set("changed", false);
+    let mut reply = blank();
     if let Err(error) = answer(&options, &mut reader, &mut reply) {
         reply.failure = Some(reader.explain(&error));
         if let Some(failure) = error.downcast_ref::<Failure>() {
-            reply.set("rc", failure.run.rc);
+            reply.set("rc", failure.rc());
             reply.set("cmd", &failure.run.command);
         }
     }

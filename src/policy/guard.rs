@@ -61,8 +61,11 @@ pub fn judge(guards: &Guards, plan: &Plan) -> Result<Approved, Notice> {
     })?;
     refuse(plan, HALF_FORGOTTEN, |change| change.was_being_forgotten && change.action != Action::Forget)?;
     if guards.is_destroy {
+        // A destroy plan forgets the objects that have `lifecycle { destroy = false }`.
         let headline = "state is absent, but the plan in plan_file does more than delete";
-        refuse(plan, headline, |change| plan.origin.is_supplied && change.action != Action::Delete)?;
+        refuse(plan, headline, |change| {
+            plan.origin.is_supplied && !matches!(change.action, Action::Delete | Action::Forget)
+        })?;
     } else {
         judge_refactors(guards, plan)?;
         let headline = "Refused by check_destroy: the plan would destroy some resources";

@@ -1,4 +1,5 @@
-//! What came of a task. This is the one place that decides `changed`, and what is `done`.
+//! What came of a task. This is the one place that decides `changed`, what is `done`, and whether an apply or a
+//! destroy succeeded. An exit code alone decides none of them.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -15,12 +16,9 @@ pub enum Evidence<'a> {
     /// A plan that stands for the real run, in check mode or with `state: planned`.
     Previewed(&'a Plan),
     /// An apply of a plan file. The plan is `None` if its JSON could not be read.
-    Applied {
-        plan: Option<&'a Plan>,
-        is_supplied: bool,
-        run: Run<'a>,
-    },
-    Destroyed(Run<'a>),
+    Applied { plan: Option<&'a Plan>, is_supplied: bool, run: Run<'a> },
+    /// A plain destroy. `is_whole` says that it has no targets or excludes.
+    Destroyed { is_whole: bool, run: Run<'a> },
     /// The state was migrated or had a provider replaced, or in check mode would be.
     StateRewritten,
     /// The workspace was deleted, or in check mode would be.
@@ -41,6 +39,7 @@ pub struct Run<'a> {
 pub struct Outcome {
     changed: bool,
     has_begun: bool,
+    has_failed: bool,
     /// With whether each is done, by address and action.
     changes: BTreeMap<(String, String), (Change, bool)>,
     /// By address.
@@ -53,16 +52,24 @@ pub fn outcome(evidence: Evidence) -> Outcome {
     match evidence {
         Evidence::Planned(plan) => planned(plan),
         Evidence::Previewed(plan) => Outcome { changed: plan.would_change(), ..planned(plan) },
-        Evidence::Applied { plan, run, .. } if run.exited_ok => applied(plan, run),
+        Evidence::Applied { plan, run, .. } if run.claims_success() => applied(plan, run),
         Evidence::Applied { plan, is_supplied, run } => half_applied(plan, is_supplied, run),
-        Evidence::Destroyed(run) => destroyed(run),
+        Evidence::Destroyed { is_whole, run } => destroyed(is_whole, run),
         Evidence::StateRewritten | Evidence::WorkspaceDeleted => Outcome { changed: true, ..Outcome::default() },
     }
 }
 
 /// Whether the outcome of an apply depends on the state afterwards, which can take a process to read.
 pub fn needs_state_after(plan: Option<&Plan>, exited_ok: bool, progress: &Progress) -> bool {
-    !exited_ok || plan.is_some_and(|plan| plan.changes.iter().any(|change| is_unconfirmed_delete(change, progress)))
+    !exited_ok
+        || !progress.has_finished
+        || plan.is_some_and(|plan| plan.changes.iter().any(|change| is_unconfirmed_delete(change, progress)))
+}
+
+/// Whether a destroy with no targets is sure to have left nothing, so that the state need not be read again.
+pub fn has_destroyed_everything(before: &Snapshot, exited_ok: bool, progress: &Progress) -> bool {
+    let is_destroyed = |state: &State| state.managed().all(|instance| progress.destroyed.contains(&instance.address));
+    exited_ok && progress.has_finished && before.state().is_some_and(is_destroyed)
 }
 
 /// A targeted plan lists the deletes in every departed module instance, but its apply skips those not targeted.
@@ -101,14 +108,21 @@ fn half_applied(plan: Option<&Plan>, is_supplied: bool, run: Run) -> Outcome {
     for change in plan.into_iter().flat_map(|plan| &plan.changes) {
         outcome.record(change, is_done(change, run.progress, run.state_after().filter(|_| may_have_written)));
     }
+    // Without its closing line, an apply has succeeded only if everything that it was to do can be seen.
+    let is_seen = |plan: &Plan| {
+        plan.changes.iter().all(|change| outcome.is_done(change)) && (outcome.changed || !plan.would_change())
+    };
+    outcome.has_failed = !(run.exited_ok && plan.is_some_and(is_seen));
     outcome
 }
 
 /// A plain destroy has no plan JSON, so its changes come from what it announced and from the state.
-fn destroyed(run: Run) -> Outcome {
+fn destroyed(is_whole: bool, run: Run) -> Outcome {
     let progress = run.progress;
     let mut outcome =
         Outcome { changed: run.has_changed_state(), has_begun: progress.has_started, ..Outcome::default() };
+    let is_seen = is_whole && run.state_after().is_some_and(State::is_empty);
+    outcome.has_failed = !(run.claims_success() || run.exited_ok && is_seen);
     let is_gone = |address: &str| run.state_after().is_some_and(|after| after.find(address).is_none());
     for address in &progress.doomed {
         outcome.record(&Change::new(address, Action::Delete), is_gone(address) || progress.destroyed.contains(address));
@@ -130,6 +144,11 @@ fn destroyed(run: Run) -> Outcome {
 }
 
 impl<'a> Run<'a> {
+    /// The engine exits with 0 when Terragrunt skips it, when a remote run is cancelled, and when it cannot print.
+    fn claims_success(&self) -> bool {
+        self.exited_ok && self.progress.has_finished
+    }
+
     fn state_after(&self) -> Option<&'a State> {
         self.after?.state()
     }
@@ -153,7 +172,10 @@ fn is_done(change: &Change, progress: &Progress, after: Option<&State>) -> bool 
         Action::Create => progress.created.contains(address) || after.is_some_and(is_whole),
         Action::Update => progress.updated.contains(address),
         Action::Delete => progress.destroyed.contains(address) || after.is_some_and(|state| is_gone(change, state)),
-        Action::Replace => progress.created.contains(address) && progress.destroyed.contains(address),
+        Action::Replace => {
+            progress.created.contains(address) && (change.forgets_old || progress.destroyed.contains(address))
+        }
+        Action::Invoke => progress.invoked.contains(address),
         Action::Move | Action::Import => after.is_some_and(|state| state.find(address).is_some()),
         Action::Forget => {
             after.is_some_and(|state| state.find(address).is_none() && !spare::half_forgotten(state).contains(address))
@@ -176,6 +198,7 @@ impl Outcome {
     pub fn extend(&mut self, later: Self) {
         self.changed |= later.changed;
         self.has_begun |= later.has_begun;
+        self.has_failed = later.has_failed;
         later.changes.values().for_each(|(change, is_done)| self.record(change, *is_done));
         self.drift.extend(later.drift);
         self.output_changes.extend(later.output_changes);
@@ -192,9 +215,14 @@ impl Outcome {
         self.changed
     }
 
+    /// Whether the latest step failed, or gave no evidence that it succeeded.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
     /// The engine may have changed something, so no step may be tried again.
     pub fn has_begun(&self) -> bool {
-        self.has_begun
+        self.has_begun || self.changes().any(|(_, is_done)| *is_done)
     }
 
     /// Each change and whether it is done, in order of address.

@@ -17,12 +17,17 @@ pub struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    /// A plan can list deletes beyond its targets, which its apply would skip. No step may target those.
+    /// A plan can list deletes beyond its targets, which its apply would skip. No step may target those, nor an action,
+    /// which runs in the step of the resource that triggers it.
     pub fn changes(&self) -> impl Iterator<Item = &'a Change> {
         let scope = self.scope;
         self.whole.changes.iter().filter(move |change| {
             let is_reached = scope.targets(&change.address) || scope.goal == Goal::Destroy;
-            change.action != Action::Delete || is_reached && !scope.excludes(&change.address)
+            match change.action {
+                Action::Delete => is_reached && !scope.excludes(&change.address),
+                Action::Invoke => false,
+                _ => true,
+            }
         })
     }
 

@@ -17,7 +17,6 @@ use crate::engine::commands::{Command, Commands, Inputs};
 use crate::engine::version::{Feature, Product};
 use crate::model::config::{Config, GENERATED_FILE};
 use crate::system::lock::{Access, Claimant};
-use crate::system::process::Finished;
 
 /// How a writer wants to use a project. A reader needs to say none of this.
 pub struct Writer<'a> {
@@ -104,7 +103,7 @@ impl<'a> Project<'a> {
     }
 
     /// See [`Transcript::run_to_success`].
-    pub fn run(&mut self, command: &Command) -> Result<Finished> {
+    pub fn run(&mut self, command: &Command) -> Result<()> {
         self.transcript.run_to_success(self.engine, command)
     }
 }

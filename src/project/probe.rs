@@ -10,6 +10,7 @@ use super::open::Project;
 use crate::engine::commands::{Command, InitFlags, Inputs};
 use crate::engine::environment::DEFAULT_DATA_DIR;
 use crate::engine::output::answers;
+use crate::engine::pull;
 use crate::engine::version::Feature;
 use crate::files;
 use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
@@ -87,7 +88,7 @@ impl<'a> Probe<'a> {
     }
 
     fn pull(&self, workspace: &str) -> Result<Snapshot> {
-        let run = self.run(&self.project.commands.in_workspace(Some(workspace)).state_pull(&self.variables))?;
-        answers::pulled_state(&run.stdout).map(Snapshot::of)
+        pull::pull(&self.project.commands.in_workspace(Some(workspace)), &self.variables, |command| self.run(command))
+            .map(Snapshot::of)
     }
 }

@@ -13,13 +13,14 @@ use super::transcript::Logging;
 use crate::engine::commands::{Command, Inputs};
 use crate::engine::failure::Failure;
 use crate::engine::inputs;
+use crate::engine::output::answers;
 use crate::engine::output::cause::Cause;
-use crate::engine::output::{answers, diagnostics};
 use crate::engine::version::{Feature, Product};
 use crate::files;
 use crate::model::archive::Archive;
 use crate::model::config::GENERATED_FILE;
 use crate::model::plan::{Origin, Plan};
+use crate::model::progress::Progress;
 use crate::model::scope::{Goal, Scope};
 use crate::model::snapshot::Snapshot;
 use crate::model::spare;
@@ -59,7 +60,7 @@ impl SavedPlan {
 
     pub fn make(project: &mut Project, scope: &Scope, refactoring: &Refactoring) -> Result<Self> {
         let mut plan = Self::new(project)?;
-        let run = run_plan(project, scope, refactoring, &plan.origin.file)?;
+        let (run, progress) = run_plan(project, scope, refactoring, &plan.origin.file)?;
         if let Some((stored, refreshed)) = states_in(&plan.origin.file, project) {
             if let (Some(stored), Some(refreshed)) = (stored.state(), refreshed.state()) {
                 plan.origin.drops_vanished =
@@ -75,7 +76,9 @@ impl SavedPlan {
         if !version.has(Feature::BASICS) {
             bail!(Notice::plain(format!("{version} is too old: this module needs {}", Feature::BASICS)));
         }
-        if !version.has(Feature::PLANNED_OUTPUTS) || plan.origin.is_refresh_only {
+        // Wrappers turn the exit code 2 into 0, so it takes the plan's own word or its JSON to show that nothing is to do.
+        let is_in_doubt = !plan.is_pending && !progress.found_nothing_to_do();
+        if is_in_doubt || !version.has(Feature::PLANNED_OUTPUTS) || plan.origin.is_refresh_only {
             plan.is_pending |= plan.details(project)?.would_change();
         }
         Ok(plan)
@@ -166,19 +169,25 @@ fn states_in(plan: &Path, project: &mut Project) -> Option<(Snapshot, Snapshot)>
     stored.zip(refreshed)
 }
 
-fn run_plan(project: &mut Project, scope: &Scope, refactoring: &Refactoring, file: &Path) -> Result<Finished> {
+fn run_plan(
+    project: &mut Project,
+    scope: &Scope,
+    refactoring: &Refactoring,
+    file: &Path,
+) -> Result<(Finished, Progress)> {
     let command = project.commands.plan(scope, &project.values.variables, file);
     let generated = write_blocks(&project.config.dir, &refactoring.blocks)?;
-    let (run, _) = project.transcript.run(project.engine, &command, Logging::Held)?;
+    let (run, progress) = project.transcript.run(project.engine, &command, Logging::Held)?;
     drop(generated);
     // Terraform can print an error about a variable file, and yet save a plan that is built on defaults.
-    let prints_json = project.engine.environment.user_flags("plan").contains("-json");
-    let has_error = diagnostics::has_error(&run.stderr)? || prints_json && diagnostics::has_error(&run.stdout)?;
-    if matches!(run.rc, 0 | 2) && !has_error && file.exists() && stop::check().is_ok() {
-        return Ok(run);
+    if matches!(run.rc, 0 | 2)
+        && !project.engine.printed_error(&command, &run)?
+        && file.exists()
+        && stop::check().is_ok()
+    {
+        return Ok((run, progress));
     }
-    let rc = if matches!(run.rc, 0 | 2) && (has_error || run.rc == 0) { 1 } else { run.rc };
-    let failure = Failure::of(&command, Finished { rc, ..run });
+    let failure = Failure::of(&command, run);
     // What was planned before the error can show old secrets.
     if !failure.cause.asks_for_init() {
         let _ = stop::cleaning_up(|| state::read(project));

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::open::Project;
 use crate::engine::output::answers;
+use crate::engine::pull;
 use crate::engine::version::Feature;
 use crate::model::snapshot::Snapshot;
 use crate::model::state::{Outputs, Stored};
@@ -36,8 +37,9 @@ pub fn read_local(project: &mut Project) -> Option<Snapshot> {
 
 /// Asks the engine for the whole state. `None` if there is none.
 pub fn pull<I: DeserializeOwned>(project: &Project) -> Result<Option<Stored<I>>> {
-    let command = project.commands.state_pull(&project.early_variables(Feature::VARIABLES_AT_INIT)?);
-    answers::pulled_state(&project.engine.run(&command)?.stdout)
+    pull::pull(&project.commands, &project.early_variables(Feature::VARIABLES_AT_INIT)?, |command| {
+        project.engine.run(command)
+    })
 }
 
 pub fn ask_outputs(project: &Project) -> Result<Outputs> {

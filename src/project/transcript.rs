@@ -26,6 +26,8 @@ const LONGEST_MESSAGE: u64 = 64 << 10;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Logging {
     Live,
+    /// Live until a provisioner speaks, which could print a secret that the command has just made up.
+    UpToProvisioners,
     /// At the next [`Transcript::flush_log`], once the secrets in it are known.
     Held,
 }
@@ -64,14 +66,16 @@ impl Transcript {
     /// Runs a command whose output the user may want to read, whatever its exit code.
     pub fn run(&mut self, engine: &Engine, command: &Command, logging: Logging) -> Result<(Finished, Progress)> {
         let running = engine.start(command)?;
-        let mut events = EventStream::open(&running.stdout)?;
+        let mut events = EventStream::open(&running.stdout, logging == Logging::UpToProvisioners)?;
         if let Some(log) = &mut self.log {
             log.queue_heading(&engine.command_line(command)?);
             log.queue_output(&running.stdout);
         }
         running.follow(|| {
             // A read that fails is tried again by `finish`, which reports it.
-            if let (Ok(()), Some(log), Logging::Live) = (events.catch_up(), &mut self.log, logging) {
+            if let (Ok(()), Some(log), Logging::Live | Logging::UpToProvisioners) =
+                (events.catch_up(), &mut self.log, logging)
+            {
                 log.follow(&self.secrets, events.showable_length());
             }
         });
@@ -86,11 +90,15 @@ impl Transcript {
         Ok((run, progress))
     }
 
-    /// For commands that print no value from the plan or the state, and must succeed.
-    pub fn run_to_success(&mut self, engine: &Engine, command: &Command) -> Result<Finished> {
-        let (run, _) = self.run(engine, command, Logging::Live)?;
+    /// For commands that print no value from the plan or the state. Fails unless the engine says that it is done.
+    pub fn run_to_success(&mut self, engine: &Engine, command: &Command) -> Result<()> {
+        let (run, progress) = self.run(engine, command, Logging::Live)?;
+        let is_done = run.rc == 0 && progress.has_finished && !engine.printed_error(command, &run)?;
+        if !is_done {
+            return Err(Failure::of(command, run).into());
+        }
         self.flush_log();
-        Failure::unless_ok(command, run)
+        Ok(())
     }
 
     pub fn flush_log(&mut self) {
@@ -117,7 +125,7 @@ impl Transcript {
         }
         if let Some(failure) = failure.filter(|_| notice.detail.is_empty()) {
             notice.detail = match self.excerpt(&[&failure.run.stderr], LONGEST_MESSAGE).trim() {
-                "" => format!(" (rc {}, with no error message)", failure.run.rc),
+                "" => format!(" (rc {}, with no error message)", failure.rc()),
                 said => format!("\n\n{said}"),
             };
         }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::open::Project;
 use crate::engine::output::answers;
 use crate::engine::version::Feature;
+use crate::files;
 use crate::model::backend;
 use crate::notice::Notice;
 use crate::system::stop;
@@ -30,13 +31,13 @@ pub fn exists(project: &Project) -> Result<bool> {
 
 /// Whether there can be any state for the task to read.
 pub fn has_state(project: &Project) -> Result<bool> {
-    project.source.state_file.as_ref().map_or_else(|| exists(project), |file| Ok(file.exists()))
+    project.source.state_file.as_ref().map_or_else(|| exists(project), |file| files::exists(file))
 }
 
 /// Never by force: the engine refuses a workspace that still tracks something.
 fn delete(project: &mut Project, name: &str) -> Result<()> {
     let commands = project.commands.in_workspace(project.location.neutral_workspace());
-    project.run(&commands.workspace_delete(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?, name)).map(drop)
+    project.run(&commands.workspace_delete(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?, name))
 }
 
 /// Deletes the workspace for good.

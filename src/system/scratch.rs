@@ -9,7 +9,7 @@ use std::{fs, path};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-const PREFIX: &str = "ansible-terraform-run-";
+pub const PREFIX: &str = "ansible-terraform-run-";
 
 /// Made on first use, so a task that runs no process writes nothing.
 pub struct Scratch {
@@ -35,6 +35,11 @@ impl Scratch {
         };
         let number = self.paths_given.replace(self.paths_given.get() + 1);
         Ok(folder.path().join(format!("{number}-{name}")))
+    }
+
+    /// Whether the folder takes no more data. The engine does not notice when it cannot write its output there.
+    pub fn is_full(&self) -> bool {
+        self.write("space", vec![0; 64 << 10]).is_err()
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf> {

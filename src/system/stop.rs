@@ -11,6 +11,7 @@ use anyhow::Result;
 
 const CLEANUP_LIMIT: Duration = Duration::from_secs(60);
 
+/// Why the task was asked to stop.
 #[derive(Clone, Copy, Debug)]
 pub enum Stopped {
     ByCaller,

@@ -8,7 +8,7 @@ use std::io::Read;
 use std::os::unix::net::UnixStream;
 use std::{io, thread};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitOptions, setsid, waitpid};
@@ -17,10 +17,18 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use super::stop;
 use super::stop::Stopped;
 
+/// Which of the two processes this is. The front learns so only once the worker has ended.
 pub enum Role {
     Worker,
-    /// The worker has replied and exited with this code.
-    Front(i32),
+    Front(Ending),
+}
+
+/// How the worker ended.
+pub enum Ending {
+    /// With this exit code.
+    Replied(i32),
+    /// By this signal.
+    Killed(i32),
 }
 
 /// Must be called before any thread is started.
@@ -70,15 +78,15 @@ fn wait_until_abandoned(front: &UnixStream, signalled: &UnixStream) {
 }
 
 /// Waits for the worker, and interrupts its children in its place if it is killed.
-fn outlive(worker: Pid, mut socket: UnixStream) -> Result<i32> {
+fn outlive(worker: Pid, mut socket: UnixStream) -> Result<Ending> {
     relay_signals(&socket)?;
     let mut reports = Vec::new();
     // A relayed signal that the worker never read ends the stream with a reset, after the data.
     let _ = socket.read_to_end(&mut reports);
     let (_, status) = retry_on_intr(|| waitpid(Some(worker), WaitOptions::empty()))?.context("lost the worker")?;
     if let Some(code) = status.exit_status() {
-        return Ok(code);
+        return Ok(Ending::Replied(code));
     }
     stop::interrupt_reported_children(&reports);
-    bail!("the module's worker process was killed by signal {}", status.terminating_signal().unwrap_or_default())
+    Ok(Ending::Killed(status.terminating_signal().unwrap_or_default()))
 }

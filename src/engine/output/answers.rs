@@ -1,10 +1,10 @@
 //! What the commands print that only answer a question of ours. A parser's own message could quote a secret, so
-//! the errors here leave it out.
+//! the errors here leave it out. Wrappers and Terragrunt's hooks can print anything before and after an answer.
 
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
 use crate::engine::version::{Product, Version};
@@ -14,22 +14,25 @@ use crate::model::state::{Outputs, Stored};
 
 /// `show -json PLAN`.
 pub fn plan(stdout: &Path, origin: Origin) -> Result<Plan> {
-    Plan::parse(files::from_first_brace(stdout)?, origin)
+    let (document, _) = files::find_json(stdout, |_| true)?.context("`show -json` did not print a plan")?;
+    Plan::of(document, origin)
 }
 
-/// `state pull`, which prints nothing where there is no state.
+/// `state pull`. `None` if it printed no state, which may mean that there is none or that the output was lost.
 pub fn pulled_state<I: DeserializeOwned>(stdout: &Path) -> Result<Option<Stored<I>>> {
-    Stored::parse(files::from_first_brace(stdout)?).context("cannot read what `state pull` printed")
+    Ok(files::find_json(stdout, Stored::is_whole)?.map(|(stored, _)| stored))
 }
 
 /// `output -json`.
 pub fn outputs(stdout: &Path) -> Result<Outputs> {
-    files::read_json(files::from_first_brace(stdout)?).ok().context("`output -json` did not print JSON")
+    let are_outputs = |outputs: &Outputs| outputs.values().all(|output| output.get("sensitive").is_some());
+    Ok(files::find_json(stdout, are_outputs)?.context("`output -json` did not print JSON")?.0)
 }
 
-/// `workspace list`.
+/// `workspace list`, which always prints at least an empty line.
 pub fn workspaces(stdout: &Path) -> Result<Vec<String>> {
     let text = String::from_utf8_lossy(&fs::read(stdout)?).into_owned();
+    ensure!(!text.is_empty(), "`workspace list` printed nothing");
     let names = text.lines().filter_map(|line| line.strip_prefix("* ").or(line.strip_prefix("  ")));
     Ok(names.map(|name| name.trim().to_string()).filter(|name| !name.is_empty() && !name.contains(' ')).collect())
 }
@@ -37,11 +40,11 @@ pub fn workspaces(stdout: &Path) -> Result<Vec<String>> {
 /// `version`, whose text, unlike its JSON, names the product and exists in every release.
 pub fn version(stdout: &Path) -> Result<Option<Version>> {
     Ok(String::from_utf8_lossy(&fs::read(stdout)?).lines().find_map(|line| {
-        let (name, rest) = match line.split_once(" v")? {
-            ("Terraform", rest) => (Product::Terraform, rest),
-            ("OpenTofu", rest) => (Product::OpenTofu, rest),
-            _ => return None,
+        let after = |opening: &str, name: Product| {
+            let version = line.split_once(opening)?.1.split_whitespace().next()?;
+            let is_release = version.starts_with(|c: char| c.is_ascii_digit());
+            is_release.then(|| Version { name, version: version.into() })
         };
-        Some(Version { name, version: rest.split_whitespace().next()?.into() })
+        after("Terraform v", Product::Terraform).or_else(|| after("OpenTofu v", Product::OpenTofu))
     }))
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::terminal::plain_line;
 use crate::files;
 use crate::model::address;
+use crate::system::scratch;
 
 /// The reason for a failure. It may choose a hint or a retry, and never authorises an apply.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +26,17 @@ pub enum Cause {
     MovedButConfigured(Vec<String>),
     NeedsInit,
     StateLocked,
+    /// The backend did not take the new state, which is now in `errored.tfstate` or only in the engine's output.
+    StateNotSaved,
+    /// The backend has no state for this workspace.
+    NoState,
+    /// Variables were given to the apply of a saved plan, which has its own.
+    VariablesAtApply,
+    /// The engine could not find a file in our scratch folder.
+    ScratchUnseen,
+    Crashed,
+    /// It printed no error at all.
+    Unstated,
     Other,
 }
 
@@ -44,13 +56,16 @@ impl Cause {
     /// Classifies the standard error of the subcommand `verb`. One that cannot be read has no known cause.
     pub fn read(verb: &str, stderr: &Path) -> Self {
         const ENOUGH: usize = 1 << 20;
-        let mut text = String::new();
+        // `TF_LOG` or a state dump can come between the errors, so both ends are kept.
+        let (mut text, mut tail) = (String::new(), String::new());
         let read = files::for_each_line(stderr, |line| {
-            if text.len() < ENOUGH {
-                text.extend([plain_line(line).as_str(), "\n"]);
+            if tail.len() > 2 * ENOUGH {
+                tail.drain(..tail.ceil_char_boundary(ENOUGH));
             }
+            let kept = if text.len() < ENOUGH { &mut text } else { &mut tail };
+            kept.extend([plain_line(line).as_str(), "\n"]);
         });
-        read.map_or(Self::Other, |()| Self::of(verb, &text))
+        read.map_or(Self::Other, |()| Self::of(verb, &(text + &tail)))
     }
 
     /// The order matters: many errors end with the advice to run init, whatever their cause.
@@ -59,7 +74,14 @@ impl Cause {
         let words = stderr.split_whitespace().collect::<Vec<_>>().join(" ");
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
         let init_says = |phrases: &[&str]| verb == "init" && says(phrases);
-        if says(&["Error: Cycle:"]) {
+        // An error about one resource quotes a provider or a provisioner, which can say anything.
+        let is_about_resource = says(&["provisioner error", "Error running command"])
+            || stderr.lines().any(|line| line.starts_with("  with "));
+        if says(&["state push errored.tfstate"]) {
+            Self::StateNotSaved
+        } else if is_about_resource {
+            Self::Other
+        } else if says(&["Error: Cycle:"]) {
             Self::DependencyCycle
         } else if says(&["Reserved argument name in module block", "Provider source not supported"]) {
             Self::NeedsProviderSources
@@ -84,8 +106,24 @@ impl Cause {
             Self::NeedsInit
         } else if says(&["Error acquiring the state lock"]) {
             Self::StateLocked
-        } else {
+        } else if says(&["No state file was found!"]) {
+            Self::NoState
+        } else if says(&[
+            "variables when applying a saved plan",
+            "variable when applying a saved plan",
+            "Mismatch between input and plan variable",
+        ]) {
+            Self::VariablesAtApply
+        } else if says(&[scratch::PREFIX])
+            && says(&["does not exist", "no such file or directory", "could not be read"])
+        {
+            Self::ScratchUnseen
+        } else if says(&["panic: ", "fatal error: ", " CRASH !"]) {
+            Self::Crashed
+        } else if says(&["Error"]) {
             Self::Other
+        } else {
+            Self::Unstated
         }
     }
 

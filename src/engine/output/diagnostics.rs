@@ -1,5 +1,6 @@
 //! Errors and warnings, read from the engine's text. They inform the report and never authorise an apply.
 
+use std::io;
 use std::path::Path;
 
 use serde::Serialize;
@@ -8,6 +9,7 @@ use super::events;
 use super::terminal::plain_line;
 use crate::files;
 
+/// One error or warning. It serialises as an entry of the result's `diagnostics`.
 #[derive(Default, Serialize)]
 pub struct Diagnostic {
     pub severity: &'static str,
@@ -82,14 +84,26 @@ fn location(line: &str) -> Option<(&str, u64)> {
     })
 }
 
-/// Whether the engine printed an error into this file, as text or, under `-json`, as a log record.
-pub fn has_error(output: &Path) -> std::io::Result<bool> {
-    let mut found = false;
-    files::for_each_line(output, |line| {
+/// Whether this standard error holds an error. Where other programs print to it too, a line counts only if it is set
+/// off as the engine's errors are.
+pub fn has_error(stderr: &Path, is_shared: bool) -> io::Result<bool> {
+    let (mut found, mut is_set_off) = (false, false);
+    files::for_each_line(stderr, |line| {
         let line = plain_line(line);
-        found |= line.starts_with(r#"{"@level":"error""#) || line.starts_with("Error: ");
+        found |= line.starts_with("Error: ") && (is_set_off || !is_shared);
         // This closes the opening list of problems with the CLI configuration, which are not fatal.
         found &= !line.starts_with("As a result of the above problems");
+        is_set_off = line.is_empty() || line.starts_with('╷');
+    })?;
+    Ok(found)
+}
+
+/// The same for standard output under `-json`. `TF_LOG=JSON` writes records of the same level that are no errors.
+pub fn has_error_record(stdout: &Path) -> io::Result<bool> {
+    let mut found = false;
+    files::for_each_line(stdout, |line| {
+        found |=
+            line.starts_with(br#"{"@level":"error""#) && String::from_utf8_lossy(line).contains(r#""diagnostic":{"#);
     })?;
     Ok(found)
 }

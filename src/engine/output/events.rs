@@ -5,11 +5,16 @@ use std::io;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use serde::Deserialize;
+
 use super::terminal::plain_line;
 use crate::files::LONGEST_LINE;
 use crate::model::address;
 use crate::model::progress::{Event, Operation, Progress};
 
+const CLOSING_LINES: [&str; 4] =
+    ["Apply complete!", "Destroy complete!", "Deleted workspace ", "Successfully replaced provider "];
+const INIT_CLOSING_LINES: [&str; 2] = ["has been successfully initialized!", "initialized in an empty directory!"];
 const SUPPRESSED: &str = "(output suppressed due to ";
 
 /// Follows the file that a command's standard output goes to.
@@ -19,14 +24,24 @@ pub struct EventStream {
     line: Vec<u8>,
     /// The bytes in whole lines so far.
     length: u64,
-    outputs_start: Option<u64>,
+    /// Where the first line that may hold a new secret begins.
+    held_from: Option<u64>,
+    holds_provisioners: bool,
     progress: Progress,
 }
 
 impl EventStream {
-    pub fn open(stdout: &Path) -> io::Result<Self> {
+    /// `creates_secrets` says that the command makes up sensitive values, which a provisioner could then print.
+    pub fn open(stdout: &Path, creates_secrets: bool) -> io::Result<Self> {
         let reader = BufReader::with_capacity(64 << 10, File::open(stdout)?);
-        Ok(Self { reader, line: Vec::new(), length: 0, outputs_start: None, progress: Progress::default() })
+        Ok(Self {
+            reader,
+            line: Vec::new(),
+            length: 0,
+            held_from: None,
+            holds_provisioners: creates_secrets,
+            progress: Progress::default(),
+        })
     }
 
     /// Takes in the lines that have been printed since the last call.
@@ -43,8 +58,8 @@ impl EventStream {
 
     fn take_line(&mut self) {
         if let Some(event) = parse(&self.line) {
-            if event == Event::OutputsFollow {
-                self.outputs_start.get_or_insert(self.length);
+            if event == Event::OutputsFollow || self.holds_provisioners && event == Event::ProvisionerOutput {
+                self.held_from.get_or_insert(self.length);
             }
             self.progress.note(event);
         }
@@ -52,10 +67,10 @@ impl EventStream {
         self.line.clear();
     }
 
-    /// How much of the file may be shown while the command runs: whole lines, up to the closing list of outputs.
-    /// That list can hold a copy of a secret that this very apply created, which we have yet to learn.
+    /// How much of the file may be shown while the command runs: whole lines, up to the first that can hold a copy of
+    /// a secret that this very apply created, and that we have yet to learn.
     pub fn showable_length(&self) -> u64 {
-        self.outputs_start.unwrap_or(self.length)
+        self.held_from.unwrap_or(self.length)
     }
 
     /// Everything that the command said, once it has ended.
@@ -68,17 +83,66 @@ impl EventStream {
 
 /// The event that a line tells of, with or without colour codes.
 pub fn parse(line: &[u8]) -> Option<Event> {
-    if is_provisioner_output(line) && !line.ends_with(b")\n") {
-        return None;
+    if line.starts_with(br#"{"@level""#) {
+        return parse_record(line);
     }
-    let line = plain_line(line);
+    if is_provisioner_output(line) && !line.ends_with(b")\n") {
+        return Some(Event::ProvisionerOutput);
+    }
+    parse_text(&plain_line(line))
+}
+
+/// Under `-json`, which users can add through the environment, each line is wrapped in a log record.
+fn parse_record(line: &[u8]) -> Option<Event> {
+    #[derive(Deserialize)]
+    struct Record {
+        #[serde(rename = "@message")]
+        message: String,
+        #[serde(default, rename = "type")]
+        kind: String,
+    }
+    let Record { message, kind } = serde_json::from_slice(line).ok()?;
+    match kind.as_str() {
+        _ if message == "Emergency state dump" => Some(Event::OutputsFollow),
+        "outputs" => Some(Event::OutputsFollow),
+        "provision_progress" => Some(Event::ProvisionerOutput),
+        "diagnostic" => None,
+        _ => parse_text(&message),
+    }
+}
+
+fn parse_text(line: &str) -> Option<Event> {
+    let starts_with = |phrases: &[&str]| phrases.iter().any(|phrase| line.starts_with(phrase));
+    let of_init =
+        ["Terraform ", "OpenTofu ", "HCP Terraform ", "Cloud backend "].iter().find_map(|name| line.strip_prefix(name));
+    if starts_with(&CLOSING_LINES)
+        || of_init.is_some_and(|rest| INIT_CLOSING_LINES.iter().any(|end| rest.ends_with(end)))
+    {
+        return Some(Event::Finished);
+    }
+    if starts_with(&["No changes."]) {
+        return Some(Event::NoChanges);
+    }
+    if starts_with(&["Saved the plan to: ", "This plan was saved to: "]) {
+        return Some(Event::PlanSaved);
+    }
     if line == "Outputs:" {
         return Some(Event::OutputsFollow);
+    }
+    for (phrase, event) in
+        [("Action started: ", Event::Started as fn(_, _) -> _), ("Action complete: ", Event::Completed)]
+    {
+        if let Some(rest) = line.strip_prefix(phrase) {
+            return Some(event(
+                Operation::Invoke,
+                rest.rsplit_once(" (triggered by ").map_or(rest, |(action, _)| action).into(),
+            ));
+        }
     }
     if let Some(old) = line.strip_prefix("  # (moved from ").and_then(|rest| rest.strip_suffix(')')) {
         return Some(Event::MovedFrom(old.into()));
     }
-    let (address, rest) = subject(&line)?;
+    let (address, rest) = subject(line)?;
     let (address, says) = (address.to_string(), |words: &str| rest.starts_with(words));
     Some(match () {
         () if says(" will be destroyed") => Event::WillDestroy(address),
@@ -92,6 +156,7 @@ pub fn parse(line: &[u8]) -> Option<Event> {
         () if says(": Destruction complete") => Event::Completed(Operation::Destroy, address),
         () if says(": Import complete") => Event::Completed(Operation::Import, address),
         () if rest.contains(SUPPRESSED) => Event::OutputSuppressed(address),
+        () if says(" (") && rest.contains("): ") => Event::ProvisionerOutput,
         () => return None,
     })
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::journal::Journal;
 use crate::engine::commands::Commands;
 use crate::engine::failure::Failure;
+use crate::model::plan::Action;
 use crate::model::snapshot::Snapshot;
 use crate::notice::Notice;
 use crate::policy::guard::{Approved, Guards};
@@ -53,17 +54,20 @@ pub fn apply(
     let variables = plan.variables_for_apply(project)?;
     let command = Commands { parallelism, ..project.commands.clone() }.apply(&variables, approved.file());
     // The log needs the plan's secrets first. Otherwise the details are only for the report, and can be read meanwhile.
+    let mut logging = Logging::Live;
     if project.transcript.has_log() || !project.engine.launcher.allows_overlap() {
-        plan.details(project)?;
+        if plan.details(project)?.creates_secrets {
+            logging = Logging::UpToProvisioners;
+        }
         project.transcript.flush_log();
     }
     plan.ask_details(project)?;
-    let (run, progress) = project.transcript.run(project.engine, &command, Logging::Live)?;
+    let (run, progress) = project.transcript.run(project.engine, &command, logging)?;
     journal.operations.push(run.clone());
 
     let exited_ok = run.rc == 0;
     let details = stop::cleaning_up(|| plan.details(project));
-    if let Some(error) = details.as_ref().err().filter(|_| exited_ok) {
+    if let Some(error) = details.as_ref().err().filter(|_| exited_ok && progress.has_finished) {
         let headline = "The plan was applied, but its changes cannot be listed";
         project.transcript.warn(Notice::new(headline, format!(": {error:#}")));
     }
@@ -72,13 +76,20 @@ pub fn apply(
     let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
     let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };
     journal.record(Evidence::Applied { plan: details, is_supplied: plan.origin.is_supplied, run: seen });
-    Failure::unless_ok(&command, run).map(|_| after)
+    if journal.outcome.has_failed() { Err(Failure::of(&command, run).into()) } else { Ok(after) }
 }
 
 /// Notes the outputs after the last apply. `after` is what that returned.
 pub fn note_outputs(project: &mut Project, after: Option<Snapshot>, journal: &mut Journal) -> Result<()> {
     // Even a task that is being stopped must learn the secrets that its apply created.
     let after = after.map_or_else(|| stop::cleaning_up(|| state::read(project)), Ok)?;
+    let has_created = journal.outcome.changes().any(|(change, is_done)| *is_done && change.action == Action::Create);
+    ensure!(
+        !has_created || !matches!(after, Snapshot::Absent),
+        Notice::plain(
+            "The apply created objects, but there is no state where this task looks for it. Is -state or -state-out among the engine's flags?"
+        )
+    );
     journal.outputs = after.outputs().clone();
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::journal::Journal;
 use super::request::{Intent, Request};
@@ -26,6 +26,7 @@ use crate::project::{state, workspace};
 
 /// `is_initialised` says that init ran for this task, or would have changed nothing.
 pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, journal: &mut Journal) -> Result<()> {
+    refuse_forbidden_destroy(request, project)?;
     let must_not_create = matches!(request.footprint(), Footprint::Nothing | Footprint::NoWorkspace);
     let is_missing = must_not_create && !workspace::exists(project)?;
     let result = match &request.intent {
@@ -53,6 +54,15 @@ pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, 
     Ok(())
 }
 
+/// Terragrunt keeps a unit from `destroy`, but not from the apply of a plan that does the same.
+fn refuse_forbidden_destroy(request: &Request, project: &Project) -> Result<()> {
+    let rendered = if request.guards.is_destroy { project.engine.rendered()? } else { None };
+    match rendered.and_then(|unit| unit.destroy_forbidden_by()) {
+        Some(setting) => bail!(Notice::plain(format!("The Terragrunt unit's {setting} forbids a destroy"))),
+        None => Ok(()),
+    }
+}
+
 fn make_absent(
     request: &Request,
     project: &mut Project,
@@ -62,7 +72,7 @@ fn make_absent(
     journal.command =
         project.engine.command_line(&project.commands.destroy(&request.scope, &project.values.variables))?;
     match &request.source.state_file {
-        Some(file) if !file.exists() => {
+        Some(file) if !files::exists(file)? => {
             let headline = "There is nothing to destroy, because state_file does not exist";
             project.transcript.warn(Notice::listing(headline, [files::text(file)]));
         }

@@ -6,8 +6,8 @@ use super::journal::Journal;
 use crate::engine::failure::Failure;
 use crate::model::scope::Scope;
 use crate::model::snapshot::Snapshot;
-use crate::policy::guard;
 use crate::policy::outcome::{Evidence, Run};
+use crate::policy::{guard, outcome};
 use crate::project::open::Project;
 use crate::project::state;
 use crate::project::transcript::Logging;
@@ -20,14 +20,19 @@ pub fn destroy(project: &mut Project, scope: &Scope, before: &Snapshot, journal:
     let command = project.commands.destroy(scope, &project.values.variables);
     let (run, progress) = project.transcript.run(engine, &command, Logging::Live)?;
     let has_other_flags = ["destroy", "apply"].iter().any(|verb| !engine.environment.user_flags(verb).is_empty());
-    let leaves_nothing = run.rc == 0 && scope.is_whole() && !has_other_flags && !engine.launcher.may_add_flags();
+    let leaves_nothing = scope.is_whole()
+        && !has_other_flags
+        && !engine.launcher.may_add_flags()
+        && outcome::has_destroyed_everything(before, run.rc == 0, &progress);
     let after = if leaves_nothing { Ok(Snapshot::Absent) } else { stop::cleaning_up(|| state::read(project)) };
 
     journal.destroy_text = Some(run.stdout.clone());
     journal.operations.push(run.clone());
     let seen = Run { exited_ok: run.rc == 0, progress: &progress, before: Some(before), after: after.as_ref().ok() };
-    journal.record(Evidence::Destroyed(seen));
-    Failure::unless_ok(&command, run)?;
+    journal.record(Evidence::Destroyed { is_whole: scope.is_whole(), run: seen });
+    if journal.outcome.has_failed() {
+        return Err(Failure::of(&command, run).into());
+    }
     journal.outputs = after?.outputs().clone();
     Ok(())
 }

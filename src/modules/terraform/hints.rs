@@ -30,6 +30,21 @@ pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<&'s
         Cause::StateLocked if request.commands.lock_timeout.is_none() => {
             "Somebody else holds the state. Set lock_timeout to wait for them."
         }
+        Cause::VariablesAtApply => {
+            "This module applies a saved plan, which has its variables already. Give -var and -var-file to plan and \
+             destroy only, in TF_CLI_ARGS_plan or in the commands of Terragrunt's extra_arguments, or use the options \
+             variables and variables_files."
+        }
+        Cause::ScratchUnseen => {
+            "The engine cannot see this module's temporary folder, as when it is a snap or runs in a container. Set \
+             TMPDIR in the task's environment to a folder that both can use."
+        }
+        Cause::Unstated | Cause::Other if engine.scratch().is_full() => {
+            "The temporary folder is full. Free it, or set TMPDIR in the task's environment."
+        }
+        Cause::Unstated if failure.run.rc == 0 && engine.launcher.runs_in_copy() => {
+            "Terragrunt skips a command that the unit's exclude block lists."
+        }
         _ => return None,
     })
 }

@@ -7,7 +7,7 @@ mod hints;
 mod journal;
 pub mod manual;
 pub mod options;
-mod report;
+pub mod report;
 mod request;
 pub mod run;
 mod serialize;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::hints::hint;
 use super::journal::Journal;
@@ -45,7 +45,7 @@ pub fn reply(
     }
     reply.set("steps", engine.runner.steps());
     if let Some(failure) = failure {
-        reply.set("rc", failure.run.rc);
+        reply.set("rc", failure.rc());
         reply.set("cmd", &failure.run.command);
     }
     if !journal.cycles.is_empty() {
@@ -86,6 +86,20 @@ pub fn reply(
     }
     reply.fields.extend([("stdout".into(), stdout.into()), ("stderr".into(), stderr.into())]);
     reply.warnings = transcript.warnings();
+    reply
+}
+
+/// The reply of a task that ran nothing, without its message.
+pub fn blank(arguments: &Map<String, Value>) -> Reply {
+    let mut reply = Reply::default();
+    reply.set("changed", false);
+    reply.set("state", arguments.get("state").and_then(Value::as_str).unwrap_or("present"));
+    reply.set("workspace", arguments.get("workspace"));
+    describe_changes(&mut reply, &Outcome::default(), true);
+    for (key, empty) in [("steps", json!([])), ("diagnostics", json!([])), ("stdout", json!("")), ("stderr", json!(""))]
+    {
+        reply.set(key, empty);
+    }
     reply
 }
 

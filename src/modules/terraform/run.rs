@@ -95,7 +95,7 @@ fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journa
 }
 
 fn may_start_over(error: &anyhow::Error, journal: &Journal) -> bool {
-    let asks_for_init = |failure: &Failure| failure.verb != "init" && failure.cause.asks_for_init();
+    let asks_for_init = |failure: &Failure| !matches!(failure.verb, "init" | "apply") && failure.cause.asks_for_init();
     error.downcast_ref().is_some_and(asks_for_init) && !journal.outcome.has_begun() && stop::check().is_ok()
 }
 
