@@ -5,21 +5,35 @@ PYTHON_SOURCE := tools bench collection/plugins/action collection/plugins/invent
 
 # Engines and providers come from .tools, and nothing asks a registry or a metadata service.
 WITH_TOOLS := PATH="$(TOOLS)/bin:$(TOOLS)/ansible/bin:$$PATH" TF_CLI_CONFIG_FILE="$(TOOLS)/terraformrc" \
-	CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true
-
-.PHONY: demo test lint bench dist docs build demo-tools test-tools dist-tools
-
-demo: build demo-tools
-	$(WITH_TOOLS) ansible-playbook playbooks/demo.yml
+	CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true ANSIBLE_HOME="$(CURDIR)/.ansible" \
+	ANSIBLE_REMOTE_TEMP="$(CURDIR)/.ansible/tmp"
 
 # One thread more than there are cores, since many tests wait.
-test: lint dist
-	cargo test --locked -- --test-threads $$(($$(nproc) + 1))
+THREADS = --test-threads $$(($$(nproc) + 1))
 
-lint: test-tools dist-tools
+# As old as the start of the last release build. The tests refuse a build that has newer sources than its stamp.
+BUILD_STAMP := target/release/.stamp
+
+.PHONY: demo unit quick test lint bench dist docs build base-tools test-tools lint-tools bench-tools dist-tools
+
+demo: build base-tools
+	$(WITH_TOOLS) ansible-playbook playbooks/demo.yml
+
+unit:
+	cargo test --locked --lib
+
+# The tests whose names start with quick_, on one engine and one Ansible, with no release build.
+quick: unit base-tools
+	QUICK=1 cargo test --locked --test integration -- ::quick_ $(THREADS)
+
+test: lint dist test-tools
+	QUICK= cargo test --locked -- $(THREADS)
+
+lint: lint-tools dist-tools
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 	$(TOOLS)/boot/bin/python tools/dist.py check-macos
+	$(TOOLS)/cargo-deny/bin/cargo-deny --locked check --hide-inclusion-graph licenses sources bans
 	$(TOOLS)/lint/bin/ruff check
 	$(TOOLS)/lint/bin/ruff format --check
 	$(TOOLS)/lint/bin/mypy $(PYTHON_SOURCE)
@@ -27,11 +41,12 @@ lint: test-tools dist-tools
 	$(TOOLS)/shellcheck/bin/shellcheck .ci/run .cargo/link-statically tests/fakes/*
 	$(WITH_TOOLS) terraform fmt -check -recursive playbooks tests bench
 
-bench: build test-tools dist
+bench: dist bench-tools
 	$(WITH_TOOLS) $(TOOLS)/ansible/bin/python bench/run.py $(BENCH)
 
-dist: build demo-tools dist-tools
+dist: build base-tools dist-tools
 	$(WITH_TOOLS) $(TOOLS)/boot/bin/python tools/dist.py collection
+	cp -p $(BUILD_STAMP) dist/.stamp
 
 docs: build
 	for module in terraform terraform_output; do \
@@ -41,13 +56,22 @@ docs: build
 	done
 
 build:
+	mkdir -p $(dir $(BUILD_STAMP)) && touch $(BUILD_STAMP).new
 	cargo build --release --locked
+	mv $(BUILD_STAMP).new $(BUILD_STAMP)
 
-demo-tools: $(TOOLS)/boot/.ready
-	$(INSTALL) demo
+base-tools: $(TOOLS)/boot/.ready
+	$(INSTALL) base
 
-test-tools: demo-tools
+# The tests run ansible-lint and molecule, which are installed with the linters.
+test-tools: lint-tools
 	$(INSTALL) test
+
+lint-tools: base-tools
+	$(INSTALL) lint
+
+bench-tools: test-tools
+	$(INSTALL) bench
 
 dist-tools: $(TOOLS)/boot/.ready
 	$(INSTALL) dist

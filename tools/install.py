@@ -1,8 +1,7 @@
-"""Install pinned tools into .tools/: `install.py GROUP...`, where a group is demo, test or dist."""
+"""Install pinned tools into .tools/: `install.py GROUP...`, where a group is a key of CONDA."""
 
 import asyncio
-import os
-import pwd
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -10,15 +9,16 @@ from pathlib import Path
 
 import rattler
 
-TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+ROOT = Path(__file__).resolve().parent.parent
+# Resolved, so that checkouts that share one .tools through a link all write the same paths into it.
+TOOLS = (ROOT / ".tools").resolve()
 MIRROR = TOOLS / "mirror"
 
 # One prefix per entry, so that versions of one package can stand side by side.
 CONDA: dict[str, dict[str, list[str]]] = {
-    "demo": {
+    "base": {
         "python": ["python=3.11"],
         "terraform-1.15.5": ["terraform=1.15.5"],
-        "opentofu-1.11.5": ["opentofu=1.11.5"],
         "providers": [
             "terraform-provider-null=3.2.4",
             "terraform-provider-random=3.7.2",
@@ -32,12 +32,19 @@ CONDA: dict[str, dict[str, list[str]]] = {
         "terraform-1.3.9": ["terraform=1.3.9"],
         "terraform-1.5.7": ["terraform=1.5.7"],
         "opentofu-1.9.1": ["opentofu=1.9.1"],
+        "opentofu-1.11.5": ["opentofu=1.11.5"],
         "terragrunt-1.0.6": ["terragrunt=1.0.6"],
         "aws-4.39.0": ["terraform-provider-aws=4.39.0"],
-        "aws-6.46.0": ["terraform-provider-aws=6.46.0"],
+        "local-2.9.0": ["terraform-provider-local=2.9.0"],
         "openssh": ["openssh=9.9p1"],
-        "shellcheck": ["shellcheck=0.11.0"],
         "qemu": ["qemu-execve-aarch64"],
+    },
+    "lint": {
+        "shellcheck": ["shellcheck=0.11.0"],
+        "cargo-deny": ["cargo-deny=0.19.0"],
+    },
+    "bench": {
+        "aws-6.46.0": ["terraform-provider-aws=6.46.0"],
     },
     "dist": {
         "cross": [
@@ -51,15 +58,20 @@ CONDA: dict[str, dict[str, list[str]]] = {
     },
 }
 
+# Dependencies that are left out of a prefix. The ARM executable is static, so QEMU needs no ARM libraries (480 MB).
+UNUSED_DEPENDENCIES: dict[str, list[str]] = {"qemu": ["sysroot_linux-aarch64", "kernel-headers_linux-aarch64"]}
+
 # Virtual environment: (the conda prefix whose Python it uses, requirements).
 PYPI: dict[str, dict[str, tuple[str, list[str]]]] = {
-    "demo": {
-        "ansible": ("python", ["ansible==12.3.0", "ansible-core==2.19.15"]),
+    "base": {
+        "ansible": ("python", ["ansible-core==2.19.15"]),
     },
     "test": {
         "ansible-2.13": ("python-3.10", ["ansible-core==2.13.13"]),
         "ansible-2.15": ("python-3.10", ["ansible-core==2.15.13"]),
         "moto": ("python", ["moto[server]==5.2.7"]),
+    },
+    "lint": {
         "lint": (
             "python",
             [
@@ -73,8 +85,14 @@ PYPI: dict[str, dict[str, tuple[str, list[str]]]] = {
             ],
         ),
     },
-    "dist": {},
 }
+
+# The collections that most users have beside ansible-core, community.general among them.
+COMMUNITY_PACKAGE = "ansible==12.3.0"
+
+# An engine takes the newest version that a project allows. These prefixes stay out of the hashicorp namespace, so that
+# only a project that names example.com/acme gets them.
+ACME_ONLY = ["local-2.9.0"]
 
 
 def is_current(name: str, pins: list[str]) -> bool:
@@ -88,6 +106,7 @@ def is_current(name: str, pins: list[str]) -> bool:
 
 
 def mark_current(name: str, pins: list[str]) -> None:
+    (TOOLS / name).mkdir(exist_ok=True)
     (TOOLS / name / ".pins").write_text("\n".join(pins))
 
 
@@ -95,17 +114,40 @@ async def install_conda(name: str, pins: list[str]) -> None:
     if is_current(name, pins):
         return
     records = await rattler.solve(["conda-forge"], pins, virtual_packages=rattler.VirtualPackage.detect())
+    records = [record for record in records if record.name.normalized not in UNUSED_DEPENDENCIES.get(name, [])]
     await rattler.install(records, target_prefix=TOOLS / name, show_progress=False)
     mark_current(name, pins)
+
+
+def uv(*arguments: "str | Path") -> None:
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *arguments], check=True)
 
 
 def install_pypi(name: str, python: str, pins: list[str]) -> None:
     if is_current(name, pins):
         return
-    uv = [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--python", TOOLS / python / "bin/python", TOOLS / name], check=True)
-    subprocess.run([*uv, "pip", "install", "--compile-bytecode", "--python", TOOLS / name, *pins], check=True)
+    uv("venv", "--python", TOOLS / python / "bin/python", TOOLS / name)
+    uv("pip", "install", "--python", TOOLS / name, *pins)
     mark_current(name, pins)
+
+
+def add_community_package() -> None:
+    # The marker is inside the environment, so that it goes when the environment is made anew.
+    marker = "ansible/community"
+    if is_current(marker, [COMMUNITY_PACKAGE]):
+        return
+    uv("pip", "install", "--no-deps", "--python", TOOLS / "ansible", COMMUNITY_PACKAGE)
+    mark_current(marker, [COMMUNITY_PACKAGE])
+
+
+def build_sshd_account() -> None:
+    source = ROOT / "tools/sshd_account.c"
+    pins = [f"{source.name}={hashlib.sha256(source.read_bytes()).hexdigest()[:12]}"]
+    if is_current("sshd-account", pins):
+        return
+    (TOOLS / "sshd-account").mkdir()
+    subprocess.run(["cc", "-Wall", "-shared", "-fPIC", "-o", TOOLS / "sshd-account/preload.so", source], check=True)
+    mark_current("sshd-account", pins)
 
 
 def link(path: Path, target: Path) -> None:
@@ -119,8 +161,10 @@ def link(path: Path, target: Path) -> None:
 def build_mirror() -> None:
     """Gather every provider into one filesystem mirror that both engines read."""
     for platform in TOOLS.glob("*/plugins/registry.terraform.io/hashicorp/*/*/*"):
-        for registry in ("registry.terraform.io", "registry.opentofu.org"):
-            link(MIRROR / registry / "hashicorp" / Path(*platform.parts[-3:]), platform)
+        is_acme_only = platform.relative_to(TOOLS).parts[0] in ACME_ONLY
+        hashicorp = ["registry.terraform.io/hashicorp", "registry.opentofu.org/hashicorp"]
+        for namespace in ["example.com/acme"] if is_acme_only else hashicorp:
+            link(MIRROR / namespace / Path(*platform.parts[-3:]), platform)
     # Stands in for a provider from outside the hashicorp namespace.
     for platform in MIRROR.glob("registry.terraform.io/hashicorp/null/*/*"):
         link(MIRROR / "example.com/acme/null" / Path(*platform.parts[-2:]), platform)
@@ -129,26 +173,18 @@ def build_mirror() -> None:
     )
 
 
-def prepare_for_sshd() -> None:
-    """Run by root, as in a container, sshd needs an account and a folder to drop its privileges into."""
-    if os.geteuid() != 0:
-        return
-    Path("/var/empty").mkdir(mode=0o755, exist_ok=True)
-    if not any(account.pw_name == "sshd" for account in pwd.getpwall()):
-        subprocess.run(["useradd", "--system", "--home-dir", "/var/empty", "--shell", "/bin/false", "sshd"], check=True)
-
-
 async def main(groups: list[str]) -> None:
     for group in groups:
         for name, pins in CONDA[group].items():
             await install_conda(name, pins)
-        for name, (python, pins) in PYPI[group].items():
+        for name, (python, pins) in PYPI.get(group, {}).items():
             install_pypi(name, python, pins)
     if "test" in groups:
-        prepare_for_sshd()
+        add_community_package()
+        build_sshd_account()
+        link(TOOLS / "bin/tofu", TOOLS / "opentofu-1.11.5/bin/tofu")
     build_mirror()
     link(TOOLS / "bin/terraform", TOOLS / "terraform-1.15.5/bin/terraform")
-    link(TOOLS / "bin/tofu", TOOLS / "opentofu-1.11.5/bin/tofu")
 
 
 if __name__ == "__main__":

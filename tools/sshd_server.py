@@ -1,9 +1,10 @@
 """Serve SSH on a free loopback port until standard input closes: `sshd_server.py FOLDER`.
 
 Writes keys to FOLDER, and an inventory, ssh.yml, with the host `remote`. Prints `ready` once it listens.
+The server has no privileges and needs no account, whoever starts it: see sshd_account.c.
 """
 
-import getpass
+import ctypes
 import json
 import os
 import socket
@@ -13,6 +14,11 @@ import time
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
+
+# From linux/prctl.h and linux/securebits.h.
+PR_SET_SECUREBITS = 28
+SECBIT_NOROOT = 1
+SECBIT_NOROOT_LOCKED = 2
 
 
 def free_port() -> int:
@@ -46,7 +52,7 @@ def write_settings(folder: Path, port: int) -> None:
     host = {
         "ansible_host": "127.0.0.1",
         "ansible_port": port,
-        "ansible_user": getpass.getuser(),
+        "ansible_user": "tester",
         "ansible_private_key_file": str(folder / "user_key"),
         "ansible_remote_tmp": str(folder / "remote_tmp"),
         "ansible_ssh_common_args": f"-F none -o UserKnownHostsFile={folder}/known_hosts -o IdentitiesOnly=yes",
@@ -55,11 +61,24 @@ def write_settings(folder: Path, port: int) -> None:
     (folder / "ssh.yml").write_text(json.dumps({"all": {"hosts": {"remote": host}}}))
 
 
+def give_up_root_privileges() -> None:
+    """Start all further programs without capabilities.
+
+    They keep root's user ID, and with it root's own files: as another user they could not reach a checkout in /root.
+    """
+    libc = ctypes.CDLL(None, use_errno=True)
+    if libc.prctl(PR_SET_SECUREBITS, ctypes.c_ulong(SECBIT_NOROOT | SECBIT_NOROOT_LOCKED)) != 0:
+        sys.exit(f"cannot give up root's privileges: {os.strerror(ctypes.get_errno())}")
+
+
 def serve(folder: Path) -> None:
     port = free_port()
     write_settings(folder, port)
+    if os.geteuid() == 0:
+        give_up_root_privileges()
     with subprocess.Popen(
-        [TOOLS / "openssh/bin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "sshd.log"]
+        [TOOLS / "openssh/bin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "sshd.log"],
+        env={"LD_PRELOAD": str(TOOLS / "sshd-account/preload.so"), "HOME": str(folder)},
     ) as sshd:
         while not is_listening(port):
             if sshd.poll() is not None:

@@ -68,7 +68,7 @@ impl Project {
     }
 }
 
-/// An sshd that lets the current user in with a key of its own. The host is called `remote`.
+/// An unprivileged sshd that runs commands as the current user. The host is called `remote`.
 pub struct Sshd(Child);
 
 impl Sshd {
