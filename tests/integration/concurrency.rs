@@ -104,7 +104,14 @@ fn two_checkouts_contend_for_the_lock_in_s3() {
     let holder = first.start(json!({}));
     wait_until("the first applies", || first.has("arrived-task"));
     second.run(json!({})).refused("Error acquiring the state lock").says("msg", "Set lock_timeout");
-    let waiter = second.start(json!({"lock_timeout": 60}));
+    // Only the engine's debug log shows its requests. S3 answers 412 to one for a lock that is taken.
+    let log = second.write("../engine.log", "").outside("engine.log");
+    second.env("TF_LOG", "debug").env("TF_LOG_PATH", &log);
+    let mut waiter = second.start(json!({"lock_timeout": 120}));
+    wait_until("the waiter has been refused the lock, and has asked again", || {
+        assert!(waiter.try_wait().unwrap().is_none(), "the waiter did not wait");
+        second.read("../engine.log").matches("http.status_code=412").count() >= 2
+    });
     first.write("go", "");
     Outcome::of(&holder.wait_with_output().unwrap()).changed();
     Outcome::of(&waiter.wait_with_output().unwrap()).unchanged();

@@ -62,7 +62,7 @@ fn saving_init_never_changes_the_outcome() {
                     outcome["changes"],
                     outcome["outputs"],
                     states,
-                    project.read(".terraform.lock.hcl")
+                    project.has(".terraform.lock.hcl").then(|| project.read(".terraform.lock.hcl"))
                 ])
             });
             assert_eq!(ours, always, "round {round}, edit {kind}.{variant}");

@@ -81,6 +81,6 @@ resource "terraform_data" "a" {
 #[test]
 fn the_release_binary_is_small_and_static() {
     let binary = std::fs::read(release_binary()).unwrap();
-    assert!(binary.len() < 3_000_000, "{} bytes", binary.len());
+    assert!(binary.len() < SIZE_LIMIT, "{} bytes", binary.len());
     assert!(!String::from_utf8_lossy(&binary[..4096]).contains("/ld-linux"));
 }

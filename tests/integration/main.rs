@@ -1,5 +1,5 @@
 //! Tests of the executable against real engines and real Ansible. `make test` installs those and builds the
-//! release binary, which the playbooks use.
+//! release binary, which the playbooks use. `make quick` runs those whose names start with `quick_`.
 
 mod support;
 
@@ -24,6 +24,7 @@ mod saved_files;
 mod secrets;
 mod serialize;
 mod stopping;
+mod suite;
 mod syntax;
 mod terragrunt;
 mod variables;

@@ -159,7 +159,7 @@ fn the_arm_binary_runs_a_task() {
         .outside("home/.ansible/collections/ansible_collections/ferric/terraform/bin/ansible-terraform-linux-aarch64");
     let bytes = std::fs::read(&binary).unwrap();
     assert!(
-        bytes.len() < 3_000_000 && !String::from_utf8_lossy(&bytes[..4096]).contains("/ld-linux"),
+        bytes.len() < SIZE_LIMIT && !String::from_utf8_lossy(&bytes[..4096]).contains("/ld-linux"),
         "{} bytes",
         bytes.len()
     );
@@ -174,19 +174,23 @@ fn the_arm_binary_runs_a_task() {
 #[test]
 fn cargo_installs_from_git_and_install_sets_up_the_modules() {
     let project = Project::new(TERRAFORM, "");
-    let source = project.outside("source");
-    std::fs::create_dir(&source).unwrap();
-    let commit = "cd \"$1\" && cp -R Cargo.toml Cargo.lock src \"$2\" && cp -R --parents tests/integration \"$2\" && cd \"$2\" \
-                  && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test";
-    succeed(project.command("sh").args(["-c", commit, "sh"]).arg(repo("")).arg(&source));
+    // The same sources give the same address and commit. So Cargo keeps one clone in its cache, not one for each run,
+    // and compiles again only after a change.
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let source = scratch.join("source");
+    let commit = "rm -rf \"$2\" && mkdir \"$2\" && cd \"$1\" && cp -R --parents Cargo.toml Cargo.lock src tests/integration \"$2\" \
+                  && cd \"$2\" && git init -q && git add . \
+                  && git -c user.name=test -c user.email=test@example.com commit -qm test";
+    let dates = ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2000-01-01T00:00:00Z"));
+    succeed(project.command("sh").envs(dates).args(["-c", commit, "sh"]).arg(repo("")).arg(&source));
     let mut cargo = std::process::Command::new(env!("CARGO"));
-    cargo.current_dir(project.outside("")).args(["install", "--locked", "--debug", "--root", "cargo", "--target-dir"]);
-    succeed(
-        cargo
-            .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join("install"))
-            .arg("--git")
-            .arg(format!("file://{}", source.display())),
-    );
+    cargo.current_dir(project.outside("")).args(["install", "--locked", "--debug", "--root", "cargo"]);
+    // The result runs only a few tasks, so optimising it would cost more time than it saves.
+    for setting in ["opt-level=0", "debug=false", "incremental=false", "package.\"*\".opt-level=0"] {
+        cargo.arg("--config").arg(format!("profile.dev.{setting}"));
+    }
+    cargo.arg("--target-dir").arg(scratch.join("install"));
+    succeed(cargo.arg("--git").arg(format!("file://{}", source.display())));
 
     let installer = project.outside("cargo/bin/ansible-terraform");
     for _ in 0..2 {

@@ -9,8 +9,10 @@ use crate::terragrunt::TERRAGRUNT;
 fn checkout() -> Project {
     let mut project = Project::new(TERRAFORM, "");
     project.copy_from_repo("playbooks");
-    let search = format!("{}:{}:/usr/bin:/bin", tool("bin").display(), tool(TERRAGRUNT).parent().unwrap().display());
-    project.env("PATH", search);
+    // Terragrunt is found on PATH, and `make quick` does not install it.
+    let terragrunt = is_in_scope(TERRAGRUNT).then(|| tool(TERRAGRUNT).parent().unwrap().into());
+    let search = [tool("bin")].into_iter().chain(terragrunt).chain(["/usr/bin".into(), "/bin".into()]);
+    project.env("PATH", std::env::join_paths(search).unwrap());
     project
 }
 
@@ -18,7 +20,7 @@ fn playbook(project: &Project, name: &str, variables: Value) -> Command {
     let mut command = project.ansible_playbook(ANSIBLE);
     command
         .arg(format!("playbooks/{name}.yml"))
-        .args(["-e", &with(&json!({"tools": tool("")}), variables).to_string()]);
+        .args(["-e", &with(&json!({"tools": repo(".tools")}), variables).to_string()]);
     command
 }
 
@@ -73,7 +75,7 @@ fn molecule_scenarios() {
         let mut project = Project::new(TERRAFORM, "");
         project.copy_from_repo("tests/molecule");
         if scenario == "default" {
-            project.env("ANSIBLE_LIBRARY", repo("library"));
+            project.env("ANSIBLE_LIBRARY", project.library());
         } else {
             project.install_collection(ANSIBLE);
         }
@@ -112,6 +114,7 @@ fn task_keywords_work_in_every_ansible_locally_and_over_ssh() {
 
 #[test]
 fn a_task_can_become_another_user() {
+    let Some(privilege) = Privilege::or_skip() else { return };
     let mut project = Project::new(
         TERRAFORM,
         "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"id -un > user\" }\n}",
@@ -122,14 +125,15 @@ fn a_task_can_become_another_user() {
     }
     project.unset("TF_CLI_CONFIG_FILE");
     project.env("ANSIBLE_SHELL_ALLOW_WORLD_READABLE_TEMP", "1");
-    // Root needs no password for su. Anybody else needs sudo without one.
-    let method = match rustix::process::geteuid().is_root() {
-        true => json!({"become_method": "su", "become_flags": "-s /bin/sh"}),
-        false => json!({"become_method": "sudo"}),
+    let method = match privilege {
+        Privilege::Root => json!({"become_method": "su", "become_flags": "-s /bin/sh"}),
+        Privilege::Sudo => json!({"become_method": "sudo"}),
     };
     let options = project.arguments(json!({"binary_path": "./engine", "mutex": "shared between users"}));
     let task = json!({"terraform": options, "become": true, "become_user": "nobody", "register": "result"});
     Project::new(TERRAFORM, NODES).run(json!({"mutex": "shared between users"})).changed();
     project.play(&mut project.ansible_playbook(ANSIBLE), json!({"tasks": [with(&task, method)]})).changed();
     assert_eq!(project.read("user"), "nobody\n");
+    // An ordinary user could not remove the other user's folders.
+    succeed(privilege.command("rm").arg("-r").arg(&project.dir));
 }

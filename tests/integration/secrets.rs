@@ -35,11 +35,16 @@ output "password" {
 /// Each secret has this in every word, so that any part that gets through is noticed.
 const MARK: &str = "XQZ";
 
+/// The task must have run with the `counting` fake, and with `../task.log` as its log.
 #[track_caller]
 fn assert_clean(project: &Project, outcome: Outcome) {
     outcome.without_outputs().hides(MARK);
-    assert!(!project.read("../task.log").contains(MARK), "{}", project.read("../task.log"));
-    assert!(!project.read("../calls").contains(MARK));
+    let (log, calls) = (project.read("../task.log"), project.read("../calls"));
+    assert!(!log.is_empty() && !log.contains(MARK), "{log}");
+    assert!(!calls.contains(MARK), "{calls}");
+    // Every command of this task is among those that were searched.
+    assert!(calls.lines().count() >= outcome.list("steps").len() && !outcome.list("steps").is_empty(), "{calls}");
+    project.remove("../calls");
 }
 
 #[test]
@@ -124,8 +129,8 @@ output "copy" { value = terraform_data.copy.output }
 #[test]
 fn a_supplied_plan_brings_its_secrets_along() {
     for engine in CURRENT {
-        let project = Project::new(engine, COPYING);
-        project.run(json!({"variables": {"password": "oldXQZ"}})).changed();
+        let mut project = Project::new(engine, COPYING);
+        project.fake("counting").run(json!({"variables": {"password": "oldXQZ"}})).changed();
         project.run(json!({"variables": {"password": "newXQZ"}, "state": "planned", "plan_file": "p"})).changed();
         assert_clean(
             &project,
@@ -209,8 +214,8 @@ resource "terraform_data" "plain" {
   provisioner "local-exec" { command = "echo plain trouble; false" }
 }"#;
     for (engine, no_color) in [(TERRAFORM, true), (TERRAFORM, false), (TOFU, true)] {
-        let project = Project::new(engine, main);
-        let outcome = project.run(json!({"log_file": "../task.log", "no_color": no_color}));
+        let mut project = Project::new(engine, main);
+        let outcome = project.fake("counting").run(json!({"log_file": "../task.log", "no_color": no_color}));
         assert_clean(&project, outcome.failed("status 3").says("msg", "plain trouble"));
     }
 }

@@ -31,7 +31,7 @@ fn signal(pid: u32, signal: Signal) {
 fn start_waiting(project: &Project, options: Value) -> Child {
     let task = project.start(with(&options, json!({"log_file": "../task.log"})));
     wait_until("the log shows the apply as it runs", || {
-        project.read("../task.log").contains("Executing") && project.has("arrived-task")
+        project.has("arrived-task") && project.read("../task.log").contains("Executing")
     });
     task
 }
@@ -70,25 +70,44 @@ fn a_killed_worker_is_covered_by_the_front_and_swept_by_the_next_run() {
 #[test]
 fn timeout_interrupts_and_fails() {
     for engine in CURRENT {
-        let project = Project::new(engine, WAITING);
-        let outcome =
-            project.run(json!({"timeout": 6})).failed("timed out after 6 s").says("stdout", "Interrupt received");
+        let (project, outcome, seconds) = run_out_of_time(
+            || Project::new(engine, WAITING),
+            |project, seconds| project.run(json!({"timeout": seconds})),
+        );
+        let outcome = outcome.failed(&format!("timed out after {seconds} s")).says("stdout", "Interrupt received");
         assert_eq!(outcome["changed"], true);
         assert_recovers(&project);
     }
 }
 
+/// Runs a play whose task has the keywords that `limit` makes from a number of seconds.
+fn outlast_ansible(limit: fn(u64) -> Value) -> (Project, Outcome, u64) {
+    run_out_of_time(
+        || Project::new(TERRAFORM, WAITING),
+        |project, seconds| {
+            let task = json!({"terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true});
+            project.play(&mut project.ansible_playbook(ANSIBLE), json!({"tasks": [with(&task, limit(seconds))]}))
+        },
+    )
+}
+
 #[test]
 fn ansible_can_give_up_on_a_task() {
-    for keywords in [json!({"async": 6, "poll": 1}), json!({"timeout": 6})] {
-        let project = Project::new(TERRAFORM, WAITING);
-        let task = with(
-            &json!({"terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true}),
-            keywords,
-        );
-        project.play(&mut project.ansible_playbook(ANSIBLE), json!({"tasks": [task]})).failed("");
-        assert_recovers(&project);
+    let (project, outcome, seconds) = outlast_ansible(|seconds| json!({"timeout": seconds}));
+    outcome.failed(&format!("Timed out after {seconds} second"));
+    assert_recovers(&project);
+}
+
+#[test]
+fn ansible_can_give_up_on_an_async_task() {
+    let (project, outcome, seconds) = outlast_ansible(|seconds| json!({"async": seconds, "poll": 1}));
+    // The job's wrapper and the controller each have a clock, and either may run out first.
+    if outcome.text("msg") == "Timeout exceeded" {
+        assert_eq!(outcome["failed"], true);
+    } else {
+        outcome.failed(&format!("async task did not complete within the requested time - {seconds}s"));
     }
+    assert_recovers(&project);
 }
 
 #[test]

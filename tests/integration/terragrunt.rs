@@ -119,8 +119,9 @@ fn a_dependency_without_outputs_is_previewed_on_its_mocks_or_named() {
 
 #[test]
 fn the_engine_behind_terragrunt_gets_one_interrupt() {
-    let project = unit(TOFU, WAITING);
-    let outcome = project.run(json!({"timeout": 8})).failed("timed out").hides("Two interrupts");
+    let (_, outcome, _) =
+        run_out_of_time(|| unit(TOFU, WAITING), |project, seconds| project.run(json!({"timeout": seconds})));
+    let outcome = outcome.failed("timed out").hides("Two interrupts");
     assert_eq!(
         (outcome.text("stdout").matches("Interrupt received").count(), &outcome["changes"][0]["done"]),
         (1, &json!(true))

@@ -1,9 +1,9 @@
 use std::process::Command;
 
-use super::{Outcome, Project, Value, json, repo, tool, with};
+use super::{Outcome, Project, Releases, Value, collection_archive, json, repo, tool, with};
 
 pub const ANSIBLE: &str = "ansible";
-pub const EVERY_ANSIBLE: [&str; 3] = ["ansible-2.13", "ansible-2.15", ANSIBLE];
+pub const EVERY_ANSIBLE: Releases = Releases(&["ansible-2.13", "ansible-2.15", ANSIBLE]);
 
 /// Runs a command that must succeed, and returns what it printed.
 #[track_caller]
@@ -21,13 +21,15 @@ impl Project {
         command.env("ANSIBLE_PYTHON_INTERPRETER", tool(&format!("{release}/bin/python"))).env("ANSIBLE_NOCOLOR", "1");
         // Ansible 2.13 looks for `~` in HOME when it starts a job, and in the account's entry when it polls.
         command.env("ANSIBLE_ASYNC_DIR", self.outside("home/.ansible_async"));
+        // By default this is in the account's real home, whatever HOME says.
+        command.env("ANSIBLE_REMOTE_TEMP", self.outside("home/.ansible/tmp"));
         command
     }
 
     /// `ansible-playbook` with the modules in library/.
     pub fn ansible_playbook(&self, release: &str) -> Command {
         let mut command = self.ansible(release, "ansible-playbook");
-        command.env("ANSIBLE_LIBRARY", repo("library"));
+        command.env("ANSIBLE_LIBRARY", self.library());
         command
     }
 
@@ -59,7 +61,6 @@ impl Project {
 
     /// Installs the collection from dist/ in the project's home.
     pub fn install_collection(&self, release: &str) {
-        let archive = repo(&format!("dist/ferric-terraform-{}.tar.gz", env!("CARGO_PKG_VERSION")));
-        succeed(self.ansible(release, "ansible-galaxy").args(["collection", "install"]).arg(archive));
+        succeed(self.ansible(release, "ansible-galaxy").args(["collection", "install"]).arg(collection_archive()));
     }
 }

@@ -1,26 +1,35 @@
 mod ansible;
+mod builds;
 mod outcome;
+mod privilege;
 mod project;
+mod scope;
 mod servers;
+mod time_limits;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use ansible::*;
+pub use builds::*;
 pub use outcome::Outcome;
+pub use privilege::*;
 pub use project::Project;
+pub use scope::*;
 pub use serde_json::{Value, json};
 pub use servers::*;
+pub use time_limits::*;
 
 pub const TERRAFORM: &str = "terraform-1.15.5/bin/terraform";
 pub const TOFU: &str = "opentofu-1.11.5/bin/tofu";
-pub const CURRENT: [&str; 2] = [TERRAFORM, TOFU];
+pub const CURRENT: Releases = Releases(&[TERRAFORM, TOFU]);
 pub const TERRAFORM_0_12: &str = "terraform-0.12.31/bin/terraform";
 pub const TERRAFORM_0_13: &str = "terraform-0.13.7/bin/terraform";
 pub const TERRAFORM_1_3: &str = "terraform-1.3.9/bin/terraform";
 pub const TERRAFORM_1_5: &str = "terraform-1.5.7/bin/terraform";
 pub const TOFU_1_9: &str = "opentofu-1.9.1/bin/tofu";
-pub const EVERY: [&str; 7] = [TERRAFORM_0_12, TERRAFORM_0_13, TERRAFORM_1_3, TERRAFORM_1_5, TERRAFORM, TOFU_1_9, TOFU];
+pub const EVERY: Releases =
+    Releases(&[TERRAFORM_0_12, TERRAFORM_0_13, TERRAFORM_1_3, TERRAFORM_1_5, TERRAFORM, TOFU_1_9, TOFU]);
 
 pub const MODULE: &str = env!("CARGO_BIN_EXE_ansible-terraform");
 
@@ -46,12 +55,12 @@ pub fn repo(path: &str) -> PathBuf {
 }
 
 pub fn tool(path: &str) -> PathBuf {
+    assert!(is_in_scope(path), "`make quick` does not install {path}: take quick_ out of this test's name");
     repo(&format!(".tools/{path}"))
 }
 
-pub fn release_binary() -> PathBuf {
-    repo("target/release/ansible-terraform")
-}
+/// The most bytes that an executable may have. It is uploaded for every task.
+pub const SIZE_LIMIT: usize = 4_000_000;
 
 /// `base` with the keys of `extra` added or replaced.
 pub fn with(base: &Value, extra: Value) -> Value {

@@ -59,6 +59,7 @@ impl Outcome {
 
     #[track_caller]
     pub fn says(self, key: &str, words: &str) -> Self {
+        assert!(!words.is_empty(), "every text contains the empty string");
         let text = self[key].as_str().map_or_else(|| self[key].to_string(), String::from);
         assert!(text.contains(words), "{key} lacks {words:?}:\n{text}");
         self

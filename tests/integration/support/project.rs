@@ -97,9 +97,12 @@ impl Project {
         self
     }
 
-    /// Empty if the file is missing.
+    #[track_caller]
     pub fn read(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.path(name)).unwrap_or_default()).into()
+        match fs::read(self.path(name)) {
+            Ok(bytes) => String::from_utf8_lossy(&bytes).into(),
+            Err(error) => panic!("cannot read {name}: {error}"),
+        }
     }
 
     #[track_caller]
