@@ -20,13 +20,15 @@ uid_t getuid(void) { return TESTER_ID; }
 
 uid_t geteuid(void) { return TESTER_ID; }
 
-struct passwd *getpwnam(const char *name) {
+struct passwd *getpwuid(uid_t id) {
     static struct passwd tester = {
         .pw_name = "tester", .pw_passwd = "x", .pw_uid = TESTER_ID, .pw_gecos = "", .pw_shell = "/bin/sh"};
     tester.pw_gid = getgid();
     tester.pw_dir = getenv("HOME");
-    return strcmp(name, tester.pw_name) == 0 ? &tester : NULL;
+    return id == TESTER_ID ? &tester : NULL;
 }
+
+struct passwd *getpwnam(const char *name) { return strcmp(name, "tester") == 0 ? getpwuid(TESTER_ID) : NULL; }
 
 /* sshd hands each terminal to the account. The real user owns it already, and may not give it away. */
 int chown(const char *path, uid_t owner, gid_t group) { return 0; }
