@@ -10,7 +10,7 @@ fn call_with_file(project: &Project, content: &[u8]) -> Outcome {
 }
 
 #[test]
-fn values_are_converted_as_ansible_does() {
+fn quick_values_are_converted_as_ansible_does() {
     let mut project = Project::new(TERRAFORM, NODES);
     let home = project.outside("");
     project.env("HOME", home).env("FOLDER", "infra");
@@ -29,7 +29,7 @@ fn values_are_converted_as_ansible_does() {
 }
 
 #[test]
-fn a_comma_in_a_key_does_not_split_a_list() {
+fn quick_a_comma_in_a_key_does_not_split_a_list() {
     let project = Project::new(TERRAFORM, r#"resource "terraform_data" "a" { for_each = toset(["x,y", "z", "w"]) }"#);
     let targets = r#"terraform_data.a["x,y"],terraform_data.a["z"]"#;
     project
@@ -38,7 +38,7 @@ fn a_comma_in_a_key_does_not_split_a_list() {
 }
 
 #[test]
-fn an_alias_wins_with_a_warning() {
+fn quick_an_alias_wins_with_a_warning() {
     let project = Project::new(TERRAFORM, NODES);
     project.write("a.tfvars", "count_ = 2").write("b.tfvars", "count_ = 4");
     let outcome = project.run(json!({"variables_files": ["a.tfvars"], "variables_file": "b.tfvars"}));
@@ -46,7 +46,7 @@ fn an_alias_wins_with_a_warning() {
 }
 
 #[test]
-fn invalid_options_are_refused_before_anything_runs() {
+fn quick_invalid_options_are_refused_before_anything_runs() {
     let project = Project::new(TERRAFORM, NODES);
     for (options, message) in [
         (
@@ -81,7 +81,7 @@ fn invalid_options_are_refused_before_anything_runs() {
 }
 
 #[test]
-fn a_bad_arguments_file_gives_one_json_failure() {
+fn quick_a_bad_arguments_file_gives_one_json_failure() {
     let project = Project::new(TERRAFORM, NODES);
     Outcome::of(&project.command(MODULE).arg("missing").output().unwrap())
         .failed("arguments file missing: No such file");
@@ -102,7 +102,7 @@ fn a_bad_arguments_file_gives_one_json_failure() {
 }
 
 #[test]
-fn a_broken_engine_or_a_panic_gives_one_json_failure() {
+fn quick_a_broken_engine_or_a_panic_gives_one_json_failure() {
     let mut project = Project::new(TERRAFORM, NODES);
     project.fake("faulty").env("FAULTY_VERB", "plan").env("FAULT", "kill -SEGV $$");
     assert_eq!(project.run(json!({})).refused("killed by signal 11")["rc"], -11);
@@ -135,7 +135,7 @@ fn the_engine_and_the_project_may_be_bare_names() {
 }
 
 #[test]
-fn run_by_hand_it_explains_itself() {
+fn quick_run_by_hand_it_explains_itself() {
     let project = Project::new(TERRAFORM, "");
     for arguments in [&[][..], &["--help"]] {
         assert!(succeed(project.command(MODULE).args(arguments)).contains("ansible-terraform install"));

@@ -10,7 +10,7 @@ fn recorded(project: &Project) -> Value {
 }
 
 #[test]
-fn changed_settings_without_init_are_refused() {
+fn quick_changed_settings_without_init_are_refused() {
     for engine in CURRENT {
         let project = Project::new(engine, &format!("{NODES}{LOCAL_BACKEND}"));
         project.run(json!({"backend_config": {"path": "a.tfstate"}})).changed();
@@ -74,7 +74,7 @@ fn random_text_makes_the_round_trip() {
 }
 
 #[test]
-fn settings_without_a_backend_block_are_refused() {
+fn quick_settings_without_a_backend_block_are_refused() {
     let project = Project::new(TERRAFORM, NODES);
     project.write("b.hcl", "bucket = \"b\"");
     for options in [json!({"backend_config": {"bucket": "b"}}), json!({"backend_config_files": ["b.hcl"]})] {
@@ -94,7 +94,7 @@ fn a_variable_in_the_backend_block_chooses_the_state() {
 }
 
 #[test]
-fn a_supplied_plan_does_not_bypass_an_edited_backend_block() {
+fn quick_a_supplied_plan_does_not_bypass_an_edited_backend_block() {
     for engine in CURRENT {
         let backend = LOCAL_BACKEND.replace("{}", "{ path = \"a.tfstate\" }");
         let project = Project::new(engine, &format!("{NODES}{backend}"));

@@ -118,7 +118,7 @@ fn two_checkouts_contend_for_the_lock_in_s3() {
 }
 
 #[test]
-fn a_mutex_orders_tasks_across_projects() {
+fn quick_a_mutex_orders_tasks_across_projects() {
     let shared = Project::new(TERRAFORM, "");
     let events = shared.path("events").display().to_string();
     let main = format!(

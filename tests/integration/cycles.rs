@@ -23,7 +23,7 @@ fn referring(name: &str, targets: &[String]) -> String {
 }
 
 #[test]
-fn a_loop_is_followed_through_every_kind_of_reference() {
+fn quick_a_loop_is_followed_through_every_kind_of_reference() {
     let main = r#"resource "null_resource" "a" {
   triggers = { text = <<-TEXT
     first line
@@ -64,7 +64,7 @@ resource "null_resource" "last" { depends_on = [null_resource.a] }
 }
 
 #[test]
-fn installed_modules_and_their_depends_on_are_followed() {
+fn quick_installed_modules_and_their_depends_on_are_followed() {
     for engine in CURRENT {
         let project = Project::new(engine, "");
         project.write("../module/main.tf", "resource \"terraform_data\" \"x\" {}\n");
@@ -121,7 +121,7 @@ resource "aws_security_group" "b" { description = aws_security_group.a.id }
 }
 
 #[test]
-fn the_cut_breaks_the_most_loops_and_stands_out_in_every_format() {
+fn quick_the_cut_breaks_the_most_loops_and_stands_out_in_every_format() {
     let names = |names: &[&str]| names.iter().map(|name| name.to_string()).collect::<Vec<_>>();
     let spokes: String = ["x", "y", "z"].map(|name| referring(name, &names(&["hub"]))).concat();
     let main = referring("hub", &names(&["rim"])) + &referring("rim", &names(&["x", "y", "z"])) + &spokes;
@@ -148,7 +148,7 @@ fn the_cut_breaks_the_most_loops_and_stands_out_in_every_format() {
 }
 
 #[test]
-fn a_cycle_from_the_state_lists_its_members() {
+fn quick_a_cycle_from_the_state_lists_its_members() {
     let project = Project::new(TERRAFORM, "resource \"terraform_data\" \"a\" {}\nresource \"terraform_data\" \"b\" {}");
     project.run(json!({})).changed();
     let mut state: Value = serde_json::from_str(&project.read("terraform.tfstate")).unwrap();
@@ -197,7 +197,7 @@ fn planted_cycles_are_found_exactly() {
 }
 
 #[test]
-fn passed_providers_and_import_blocks_are_followed() {
+fn quick_passed_providers_and_import_blocks_are_followed() {
     let passing = r#"provider "aws" {
   alias  = "x"
   region = module.m.out

@@ -18,7 +18,7 @@ output "hidden" {
 "#;
 
 #[test]
-fn lifecycle_and_guards() {
+fn quick_lifecycle_and_guards() {
     for engine in EVERY {
         let project = Project::new(engine, PORTABLE);
         let created = project

@@ -7,7 +7,7 @@ use crate::support::*;
 const DELETES: &str = "would destroy some resources: terraform_data.node[2]";
 
 #[test]
-fn a_missing_or_malformed_variable_file_applies_nothing() {
+fn quick_a_missing_or_malformed_variable_file_applies_nothing() {
     for engine in CURRENT {
         let mut project = Project::with_nodes(engine);
         project.defaults["variables"] = json!({});
@@ -32,7 +32,7 @@ fn a_missing_or_malformed_variable_file_applies_nothing() {
 }
 
 #[test]
-fn check_destroy_refuses_a_delete_on_every_path() {
+fn quick_check_destroy_refuses_a_delete_on_every_path() {
     for engine in CURRENT {
         let mut project = Project::with_nodes(engine);
         let shrink = json!({"variables": {"count_": 2}, "check_destroy": true});
@@ -63,7 +63,7 @@ fn check_destroy_refuses_a_delete_on_every_path() {
 }
 
 #[test]
-fn check_replace_refuses_a_replacement_only() {
+fn quick_check_replace_refuses_a_replacement_only() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         let renew = json!({"variables": {"count_": 2, "epoch": "two"}, "check_replace": true});
@@ -79,7 +79,7 @@ fn check_replace_refuses_a_replacement_only() {
 }
 
 #[test]
-fn a_guard_fails_on_a_plan_that_it_cannot_judge() {
+fn quick_a_guard_fails_on_a_plan_that_it_cannot_judge() {
     let mut project = Project::with_nodes(TERRAFORM);
     let grow = json!({"variables": {"count_": 4}, "check_destroy": true});
     project.fake("faulty").env("FAULTY_VERB", "show");
@@ -99,7 +99,7 @@ fn a_guard_fails_on_a_plan_that_it_cannot_judge() {
 }
 
 #[test]
-fn a_saved_plan_is_private_and_applied_exactly() {
+fn quick_a_saved_plan_is_private_and_applied_exactly() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         project.write("terraform.tfvars", "count_ = 9");
@@ -125,7 +125,7 @@ fn a_saved_plan_is_private_and_applied_exactly() {
 }
 
 #[test]
-fn absent_applies_a_supplied_plan_only_if_it_only_deletes() {
+fn quick_absent_applies_a_supplied_plan_only_if_it_only_deletes() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         let destroy = json!({"state": "absent", "plan_file": "p"});
@@ -138,7 +138,7 @@ fn absent_applies_a_supplied_plan_only_if_it_only_deletes() {
 }
 
 #[test]
-fn a_plan_for_another_workspace_or_backend_is_refused() {
+fn quick_a_plan_for_another_workspace_or_backend_is_refused() {
     for engine in CURRENT {
         let project = Project::new(engine, &format!("{NODES}{LOCAL_BACKEND}"));
         let on = |path: &str, options| {
@@ -154,7 +154,7 @@ fn a_plan_for_another_workspace_or_backend_is_refused() {
 }
 
 #[test]
-fn state_file_is_the_state_of_every_command() {
+fn quick_state_file_is_the_state_of_every_command() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         let untouched = project.read("terraform.tfstate");
@@ -188,7 +188,7 @@ fn a_playbook_that_plans_and_then_applies_survives_check_mode() {
 }
 
 #[test]
-fn a_complaint_about_the_cli_configuration_is_no_error_of_the_plan() {
+fn quick_a_complaint_about_the_cli_configuration_is_no_error_of_the_plan() {
     for engine in CURRENT {
         let mut project = Project::new(engine, NODES);
         project.env("TF_PLUGIN_CACHE_DIR", "/dev/null/missing").run(json!({})).changed();

@@ -96,7 +96,7 @@ fn init_runs_when_the_engine_asks_or_the_record_is_in_doubt() {
 }
 
 #[test]
-fn check_mode_keeps_the_lock_files_selections() {
+fn quick_check_mode_keeps_the_lock_files_selections() {
     let project =
         Project::new(TERRAFORM, "terraform {\n required_providers {\n  null = { version = \">= 3\" }\n }\n}\n");
     project.run(json!({})).ok();

@@ -1,4 +1,6 @@
 //! The inventory plugin, from the installed collection.
+//!
+//! Not in `make quick`: it needs the collection, and so a release build.
 
 use crate::support::*;
 

@@ -1,4 +1,6 @@
 //! Large input and output, and what the module itself may cost.
+//!
+//! Not in `make quick`: it is slow, or needs the release build.
 
 use std::io::{BufRead, BufReader};
 

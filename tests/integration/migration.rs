@@ -58,7 +58,7 @@ fn different_state_at_the_destination_is_never_overwritten() {
 }
 
 #[test]
-fn migration_between_local_paths_works_on_every_engine() {
+fn quick_migration_between_local_paths_works_on_every_engine() {
     for engine in EVERY {
         let project = Project::new(engine, &format!("resource \"null_resource\" \"a\" {{}}\n{LOCAL_BACKEND}"));
         let at = |path: &str, option: &str| json!({"backend_config": {"path": path}, option: true});
@@ -110,7 +110,7 @@ fn a_provider_is_replaced_in_remote_state() {
 }
 
 #[test]
-fn naming_the_local_backend_keeps_every_workspace() {
+fn quick_naming_the_local_backend_keeps_every_workspace() {
     for engine in CURRENT {
         let project = with_two_workspaces(engine);
         let states =

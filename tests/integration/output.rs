@@ -26,7 +26,7 @@ fn outputs_are_read_by_name_format_and_workspace() {
 }
 
 #[test]
-fn local_state_needs_no_engine() {
+fn quick_local_state_needs_no_engine() {
     let mut project = Project::new(TERRAFORM, OUTPUTS);
     assert_eq!(project.read_outputs(json!({})).ok()["outputs"], json!({}));
     project.run(json!({"state_file": "other.tfstate"})).changed();
@@ -40,7 +40,7 @@ fn local_state_needs_no_engine() {
 }
 
 #[test]
-fn stale_local_state_is_not_mistaken_for_a_backends() {
+fn quick_stale_local_state_is_not_mistaken_for_a_backends() {
     let project = Project::new(TERRAFORM, OUTPUTS);
     project.run(json!({})).changed();
     project.write("backend.tf", S3_BACKEND);

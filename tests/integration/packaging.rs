@@ -12,7 +12,7 @@ fn run_demo(project: &Project, release: &str, module: &str) {
 }
 
 #[test]
-fn generated_docs_are_current() {
+fn quick_generated_docs_are_current() {
     let project = Project::new(TERRAFORM, "");
     for module in ["terraform", "terraform_output"] {
         let files = [

@@ -1,5 +1,7 @@
 //! The same tasks through community.general.terraform and through us. What differs on purpose is listed in
 //! docs/migrating.md, and tested where our own behaviour is.
+//!
+//! Not in `make quick`: it needs community.general.
 
 use crate::support::*;
 

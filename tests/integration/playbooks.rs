@@ -50,7 +50,7 @@ fn every_playbook_has_a_test() {
 }
 
 #[test]
-fn a_reviewed_plan_is_applied_from_a_fresh_checkout() {
+fn quick_a_reviewed_plan_is_applied_from_a_fresh_checkout() {
     let (first, second) = (checkout(), checkout());
     succeed(&mut playbook(&first, "plan", json!({"shared": first.dir, "release": "2.0"})));
     assert!(first.read("reviewed.txt").contains("1 to add") && !first.has("reviewed.tfstate"));
@@ -58,7 +58,7 @@ fn a_reviewed_plan_is_applied_from_a_fresh_checkout() {
 }
 
 #[test]
-fn dependent_stacks_are_previewed_built_and_taken_down() {
+fn quick_dependent_stacks_are_previewed_built_and_taken_down() {
     let project = checkout();
     let states = ["network", "database", "app"].map(|stack| format!("../playbooks/stacks/{stack}/terraform.tfstate"));
     assert!(succeed(playbook(&project, "stacks", json!({})).arg("--check")).contains("postgres://10.0.1.10/app"));

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[test]
-fn local_state() {
+fn quick_local_state() {
     for engine in CURRENT {
         let project = Project::new(engine, NODES);
         let count = |count: usize| json!({"variables": {"count_": count}});
@@ -41,7 +41,7 @@ fn remote_state() {
 }
 
 #[test]
-fn steps_are_the_processes_that_ran_and_the_runtime_is_tuned_only_by_default() {
+fn quick_steps_are_the_processes_that_ran_and_the_runtime_is_tuned_only_by_default() {
     let mut project = Project::new(TERRAFORM, NODES);
     project.unset("CHECKPOINT_DISABLE");
     project.fake("counting").run(json!({})).ran("version init plan show apply");

@@ -84,7 +84,7 @@ fn a_thousand_addresses_go_in_one_plan() {
 }
 
 #[test]
-fn forget_never_destroys() {
+fn quick_forget_never_destroys() {
     for engine in CURRENT {
         let project = teams(engine, json!({"keys": ["a", "b"]}));
         let forget =
@@ -117,7 +117,7 @@ fn forget_never_destroys() {
 }
 
 #[test]
-fn an_object_stranded_between_move_and_forget_is_not_destroyed() {
+fn quick_an_object_stranded_between_move_and_forget_is_not_destroyed() {
     let project = teams(TERRAFORM, json!({"keys": ["a"]}));
     project.bare(r#"state mv terraform_data.team["a"] terraform_data.ansible_terraform_forget_1_0["terraform_data.team[\"a\"]"]"#);
     for state in ["present", "absent"] {
@@ -153,7 +153,7 @@ fn moves_and_imports_are_idempotent_and_keep_text_as_text() {
 }
 
 #[test]
-fn no_other_task_sees_the_generated_file() {
+fn quick_no_other_task_sees_the_generated_file() {
     let project = teams(TERRAFORM, json!({"keys": ["a"]}));
     project.write(GENERATED, "moved {\n from = terraform_data.team[\"a\"]\n to = terraform_data.gone\n}");
     project.run(json!({"variables": {"keys": ["a"]}})).unchanged();
@@ -210,7 +210,7 @@ fn drift_is_found_and_recorded_on_request() {
 }
 
 #[test]
-fn a_move_to_a_misspelt_or_taken_address_destroys_nothing() {
+fn quick_a_move_to_a_misspelt_or_taken_address_destroys_nothing() {
     for engine in CURRENT {
         let project = teams(engine, json!({"keys": ["old", "taken"]}));
         let team = |key: &str| format!("terraform_data.team[\"{key}\"]");
@@ -224,7 +224,7 @@ fn a_move_to_a_misspelt_or_taken_address_destroys_nothing() {
 }
 
 #[test]
-fn a_keyless_end_of_a_move_does_not_stand_for_keyed_instances() {
+fn quick_a_keyless_end_of_a_move_does_not_stand_for_keyed_instances() {
     let project = teams(TERRAFORM, json!({"keys": ["old"]}));
     let moves = json!([{"from": "terraform_data.team", "to": "terraform_data.team[\"new\"]"}]);
     project.run(json!({"variables": {"keys": ["new"]}, "moves": moves})).refused("matches nothing in the state");
@@ -232,7 +232,7 @@ fn a_keyless_end_of_a_move_does_not_stand_for_keyed_instances() {
 }
 
 #[test]
-fn only_pending_entries_widen_targets() {
+fn quick_only_pending_entries_widen_targets() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         project.write("other.tf", "resource \"terraform_data\" \"other\" { input = var.label }");

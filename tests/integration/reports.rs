@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[test]
-fn the_lifecycle_reports_what_happens() {
+fn quick_the_lifecycle_reports_what_happens() {
     for engine in CURRENT {
         let project = Project::new(engine, NODES);
         let created = project.run(json!({})).changed().does(&["create terraform_data.node[0]"]);
@@ -45,7 +45,7 @@ fn the_lifecycle_reports_what_happens() {
 }
 
 #[test]
-fn check_mode_shows_replacements_and_the_outputs_to_come() {
+fn quick_check_mode_shows_replacements_and_the_outputs_to_come() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         let outputs = "output \"id\" { value = terraform_data.node[0].id }\noutput \"nothing\" { value = null }\n\
@@ -68,7 +68,7 @@ fn check_mode_shows_replacements_and_the_outputs_to_come() {
 }
 
 #[test]
-fn changes_of_state_alone_count() {
+fn quick_changes_of_state_alone_count() {
     for engine in CURRENT {
         let project = Project::new(engine, "resource \"terraform_data\" \"a\" {}\n");
         project.run(json!({})).changed();
@@ -134,7 +134,7 @@ resource "terraform_data" "third" { depends_on = [terraform_data.second] }
 }
 
 #[test]
-fn a_tainted_leftover_alone_is_a_change() {
+fn quick_a_tainted_leftover_alone_is_a_change() {
     let project = Project::new(
         TERRAFORM,
         "resource \"terraform_data\" \"a\" {\n provisioner \"local-exec\" { command = \"false\" }\n}",
@@ -144,7 +144,7 @@ fn a_tainted_leftover_alone_is_a_change() {
 }
 
 #[test]
-fn a_target_that_matches_nothing_is_named() {
+fn quick_a_target_that_matches_nothing_is_named() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
         let targets = json!({"targets": ["terraform_data.nod", "terraform_data.node[1]"]});
@@ -157,7 +157,7 @@ fn a_target_that_matches_nothing_is_named() {
 }
 
 #[test]
-fn an_uninitialised_project_says_to_set_force_init() {
+fn quick_an_uninitialised_project_says_to_set_force_init() {
     for engine in CURRENT {
         let project = Project::new(engine, "resource \"null_resource\" \"a\" {}");
         let outcome = project.run(json!({"force_init": false})).refused("set force_init: true").says("cmd", " plan ");
@@ -218,13 +218,13 @@ fn outputs_equal_what_the_engine_prints() {
 }
 
 #[test]
-fn a_targeted_data_source_matches() {
+fn quick_a_targeted_data_source_matches() {
     let project = Project::new(TERRAFORM, "data \"local_file\" \"own\" { filename = \"main.tf\" }");
     assert_eq!(project.run(json!({"targets": ["data.local_file.own"]})).ok().get("warnings"), None);
 }
 
 #[test]
-fn a_destroy_of_what_is_already_gone_previews_as_it_runs() {
+fn quick_a_destroy_of_what_is_already_gone_previews_as_it_runs() {
     for engine in CURRENT {
         let project = Project::new(engine, "resource \"local_file\" \"a\" {\n filename = \"a\"\n content = \"\"\n}");
         project.run(json!({})).changed();

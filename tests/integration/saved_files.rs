@@ -20,7 +20,7 @@ output "all" { value = [var.größe, terraform_data.nœud.output] }
 "#;
 
 #[test]
-fn every_spelling_gives_the_same_result() {
+fn quick_every_spelling_gives_the_same_result() {
     let spellings: [fn(&str) -> String; 4] = [
         |text| text.replace('\n', "\r\n"),
         |text| format!("\u{feff}{text}"),

@@ -86,7 +86,7 @@ fn new_and_old_values_are_masked_everywhere() {
 }
 
 #[test]
-fn secrets_are_learnt_from_every_source_of_variables() {
+fn quick_secrets_are_learnt_from_every_source_of_variables() {
     let failing = json!({"variables": {"fail": true}});
     let fresh = || Project::new(TERRAFORM, COPYING);
     let run = |project: &Project, options| project.run(options).failed("Error").hides(MARK);
@@ -127,7 +127,7 @@ output "copy" { value = terraform_data.copy.output }
 }
 
 #[test]
-fn a_supplied_plan_brings_its_secrets_along() {
+fn quick_a_supplied_plan_brings_its_secrets_along() {
     for engine in CURRENT {
         let mut project = Project::new(engine, COPYING);
         project.fake("counting").run(json!({"variables": {"password": "oldXQZ"}})).changed();
@@ -140,7 +140,7 @@ fn a_supplied_plan_brings_its_secrets_along() {
 }
 
 #[test]
-fn hide_sensitive_outputs_leaves_out_the_value() {
+fn quick_hide_sensitive_outputs_leaves_out_the_value() {
     let project = Project::new(TERRAFORM, COPYING);
     let outcome =
         project.run(json!({"variables": {"password": "hiddenXQZ"}, "hide_sensitive_outputs": true})).changed();
@@ -148,7 +148,7 @@ fn hide_sensitive_outputs_leaves_out_the_value() {
 }
 
 #[test]
-fn a_very_short_secret_mangles_nothing() {
+fn quick_a_very_short_secret_mangles_nothing() {
     for secret in ["1", "e", "a"] {
         let project = Project::new(TERRAFORM, COPYING);
         let options = json!({"variables": {"password": secret}});
@@ -165,7 +165,7 @@ fn a_very_short_secret_mangles_nothing() {
 }
 
 #[test]
-fn backend_credentials_stay_out_of_a_failed_init() {
+fn quick_backend_credentials_stay_out_of_a_failed_init() {
     for engine in CURRENT {
         let mut project = Project::new(engine, &format!("{NODES}{LOCAL_BACKEND}"));
         project.fake("counting").write("b.hcl", "password = \"fileXQZ\"");
@@ -180,7 +180,7 @@ fn backend_credentials_stay_out_of_a_failed_init() {
 }
 
 #[test]
-fn under_no_log_messages_carry_no_values() {
+fn quick_under_no_log_messages_carry_no_values() {
     let project = Project::new(
         TERRAFORM,
         r#"

@@ -31,7 +31,7 @@ fn pool(name: &str, arguments: &str) -> String {
 
 fn pools(engine: &str, main: &str) -> Project {
     let mut project = Project::new(engine, main);
-    project.write("pool/main.tf", POOL);
+    project.write("pool/main.tf", POOL).write("events", "");
     project.defaults["serialize"] = json!(["module.pool-*"]);
     project
 }
@@ -79,7 +79,7 @@ fn units_take_turns_in_natural_order_and_only_changes_cost_a_step() {
 }
 
 #[test]
-fn dependencies_come_before_natural_order() {
+fn quick_dependencies_come_before_natural_order() {
     let main = [pool("a", "after = local.c"), pool("b", ""), pool("c", "depends_on = [null_resource.base]")].concat();
     let main = format!("{main}locals {{ c = module.pool-c.id }}\nresource \"null_resource\" \"base\" {{}}");
     for engine in CURRENT {
@@ -99,7 +99,7 @@ fn dependencies_come_before_natural_order() {
 }
 
 #[test]
-fn instances_of_a_call_are_units_and_the_rest_runs_in_parallel() {
+fn quick_instances_of_a_call_are_units_and_the_rest_runs_in_parallel() {
     let main = r#"
 module "any" {
   source   = "./pool"
@@ -118,7 +118,7 @@ resource "null_resource" "meeting" {
 }
 
 #[test]
-fn no_unit_is_changed_twice() {
+fn quick_no_unit_is_changed_twice() {
     let main = [pool("1", "trigger = timestamp()"), pool("2", "trigger = uuid()"), pool("3", "")].concat();
     let main = format!(
         "{main}resource \"null_resource\" \"other\" {{}}\noutput \"ids\" {{ value = [module.pool-1.id, module.pool-2.id, module.pool-3.id] }}"
@@ -148,7 +148,7 @@ fn unit(name: &str, arguments: &str) -> String {
 }
 
 #[test]
-fn units_that_targeting_cannot_separate_still_never_overlap() {
+fn quick_units_that_targeting_cannot_separate_still_never_overlap() {
     let dependent = |name| unit(name, "triggers_replace = terraform_data.unit_a.id");
     for trigger in ["timestamp()", "data.local_file.events.content"] {
         let main = [
@@ -173,7 +173,7 @@ fn units_that_targeting_cannot_separate_still_never_overlap() {
 }
 
 #[test]
-fn the_first_failure_stops_the_rest_and_a_rerun_carries_on() {
+fn quick_the_first_failure_stops_the_rest_and_a_rerun_carries_on() {
     let project = pools(TERRAFORM, &["1", "2", "3"].map(|name| pool(name, "")).concat());
     project.write("fail-2", "");
     let outcome =
@@ -186,7 +186,7 @@ fn the_first_failure_stops_the_rest_and_a_rerun_carries_on() {
 }
 
 #[test]
-fn targets_bound_every_step_and_moves_come_along() {
+fn quick_targets_bound_every_step_and_moves_come_along() {
     let project = pools(TERRAFORM, &["1", "2", "3"].map(|name| pool(name, "")).concat());
     let targets = ["module.pool-1", "module.pool-3"];
     project.run(json!({"targets": targets})).changed();
@@ -208,7 +208,7 @@ fn targets_bound_every_step_and_moves_come_along() {
 }
 
 #[test]
-fn each_step_is_judged_again() {
+fn quick_each_step_is_judged_again() {
     let shrinks_later = "resource \"terraform_data\" \"kept\" { count = length(data.local_file.events.content) > 0 ? 0 : 1 }\n\
                          data \"local_file\" \"events\" { filename = \"events\" }\noutput \"o\" { value = var.units }\nvariable \"units\" {}\n";
     let project = Project::new(TERRAFORM, &format!("{shrinks_later}{}", unit("a", "count = var.units")));
@@ -219,7 +219,7 @@ fn each_step_is_judged_again() {
 }
 
 #[test]
-fn misuse_is_refused_before_any_change() {
+fn quick_misuse_is_refused_before_any_change() {
     let project = pools(TERRAFORM, &format!("{}resource \"null_resource\" \"none\" {{ count = 0 }}", pool("1", "")));
     project
         .run(json!({"serialize": ["module.pool-*", "module.poll-*", "source:./poll"]}))
@@ -241,7 +241,7 @@ module "pool-of" {
 "#;
 
 #[test]
-fn departed_instances_of_a_call_are_really_deleted_and_only_if_targeted() {
+fn quick_departed_instances_of_a_call_are_really_deleted_and_only_if_targeted() {
     for engine in CURRENT {
         let project = pools(engine, KEYED_POOLS);
         let keys = |keys: &[&str]| json!({"variables": {"keys": keys}, "serialize": ["module.pool-of[\"*\"]"]});
@@ -266,7 +266,7 @@ fn departed_instances_of_a_call_are_really_deleted_and_only_if_targeted() {
 }
 
 #[test]
-fn a_destroy_takes_turns_despite_pending_moves() {
+fn quick_a_destroy_takes_turns_despite_pending_moves() {
     for engine in CURRENT {
         let project = pools(engine, &[pool("1", ""), pool("2", "")].concat());
         project.run(json!({})).changed();

@@ -56,7 +56,7 @@ fn any_signal_interrupts_the_engine_once() {
 }
 
 #[test]
-fn a_killed_worker_is_covered_by_the_front_and_swept_by_the_next_run() {
+fn quick_a_killed_worker_is_covered_by_the_front_and_swept_by_the_next_run() {
     let project = Project::new(TERRAFORM, WAITING);
     let task = start_waiting(&project, json!({"variables": {"name": "task"}}));
     signal(children_of(task.id())[0], Signal::KILL);
@@ -68,7 +68,7 @@ fn a_killed_worker_is_covered_by_the_front_and_swept_by_the_next_run() {
 }
 
 #[test]
-fn timeout_interrupts_and_fails() {
+fn quick_timeout_interrupts_and_fails() {
     for engine in CURRENT {
         let (project, outcome, seconds) = run_out_of_time(
             || Project::new(engine, WAITING),

@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[test]
-fn quick_tests_are_in_every_file_that_gives_no_reason_to_have_none() {
+fn quick_each_file_has_a_quick_test_or_says_why_not() {
     let files = std::fs::read_dir(repo("tests/integration")).unwrap().map(|entry| entry.unwrap().path());
     for file in files.filter(|path| path.is_file() && !path.ends_with("main.rs")) {
         let source = std::fs::read_to_string(&file).unwrap();

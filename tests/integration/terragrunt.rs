@@ -1,4 +1,6 @@
 //! One Terragrunt unit. playbooks/terragrunt.yml covers `generate` and `templatefile`.
+//!
+//! Not in `make quick`: it needs Terragrunt.
 
 use crate::concurrency::WAITING;
 use crate::support::*;

@@ -52,7 +52,7 @@ fn random_values_make_the_round_trip() {
 }
 
 #[test]
-fn a_scalar_means_what_the_var_flag_means() {
+fn quick_a_scalar_means_what_the_var_flag_means() {
     let cases = [
         ("", json!(5), "5"),
         ("", json!(true), "true"),
@@ -86,7 +86,7 @@ fn a_scalar_means_what_the_var_flag_means() {
 }
 
 #[test]
-fn a_declaration_that_we_cannot_read_makes_its_value_secret() {
+fn quick_a_declaration_that_we_cannot_read_makes_its_value_secret() {
     let project = Project::new(TERRAFORM, &format!("{NODES}{BEYOND_OUR_PARSER}"));
     project
         .check(json!({"variables": {"label": "might-be-secret"}}))
@@ -119,7 +119,7 @@ fn a_large_value_arrives() {
 }
 
 #[test]
-fn files_win_over_variables_with_a_warning() {
+fn quick_files_win_over_variables_with_a_warning() {
     let project = Project::new(TERRAFORM, NODES);
     project.write("a.tfvars", "count_ = 2").write("b.tfvars.json", r#"{"count_": 4}"#);
     let outcome = project.run(json!({"variables": {"count_": 1}, "variables_files": ["a.tfvars", "b.tfvars.json"]}));
@@ -127,7 +127,7 @@ fn files_win_over_variables_with_a_warning() {
 }
 
 #[test]
-fn an_ephemeral_variable_reaches_the_apply() {
+fn quick_an_ephemeral_variable_reaches_the_apply() {
     let main = r#"
 variable "token" {
   type      = string

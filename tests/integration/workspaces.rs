@@ -36,7 +36,7 @@ fn workspaces_are_created_previewed_and_purged() {
 }
 
 #[test]
-fn the_selection_in_the_directory_is_neither_followed_nor_changed() {
+fn quick_the_selection_in_the_directory_is_neither_followed_nor_changed() {
     let mut project = Project::new(TERRAFORM, NODES);
     project.bare("workspace new chosen");
     assert_eq!(
@@ -56,7 +56,7 @@ fn the_selection_in_the_directory_is_neither_followed_nor_changed() {
 }
 
 #[test]
-fn a_workspace_that_still_tracks_something_is_not_purged() {
+fn quick_a_workspace_that_still_tracks_something_is_not_purged() {
     let project = Project::new(TERRAFORM, NODES);
     project.run(json!({"workspace": "w", "variables": {"count_": 2}})).changed();
     let partial =
