@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::{fs, io};
 
@@ -46,15 +46,15 @@ pub fn read_json<T: DeserializeOwned>(source: impl Read) -> serde_json::Result<T
     T::deserialize(&mut parser)
 }
 
-/// The same for a part that is in memory, which is several times faster.
+/// The same for a part that is in memory, which is several times faster. It has been parsed once, so this cannot fail.
 pub fn parse_json(part: &RawValue) -> Value {
     let mut parser = serde_json::Deserializer::from_str(part.get());
     parser.disable_recursion_limit();
     Value::deserialize(&mut parser).unwrap_or_default()
 }
 
-/// `None` if the file is missing or holds something else.
-pub fn read_json_file<T: DeserializeOwned>(path: &Path) -> Option<T> {
+/// For records that can be done without: `None` if the file is missing or holds something else.
+pub fn read_cache<T: DeserializeOwned>(path: &Path) -> Option<T> {
     read_json(File::open(path).ok()?).ok()
 }
 
@@ -100,8 +100,21 @@ pub fn text(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }
 
-pub fn file_names(dir: &Path) -> BTreeSet<String> {
-    fs::read_dir(dir).into_iter().flatten().flatten().filter_map(|entry| entry.file_name().into_string().ok()).collect()
+/// The names in a folder. One that does not exist has none, but one that cannot be read is an error.
+pub fn file_names(dir: &Path) -> Result<BTreeSet<String>> {
+    let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
+    match fs::read_dir(dir).and_then(|entries| entries.map(name).collect()) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(BTreeSet::new()),
+        names => names.with_context(|| format!("cannot list {}", dir.display())),
+    }
+}
+
+/// `None` if the file does not exist.
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        content => content.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
 }
 
 /// Finds many strings at once, preferring the longest of those that start first.

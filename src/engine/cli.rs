@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
 
@@ -30,9 +31,9 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(binary_path: Option<&Path>, project: &Path, environment: &Environment) -> Self {
+    pub fn new(binary_path: Option<&Path>, project: &Path, environment: &Environment) -> Rc<Self> {
         let program = launcher::locate(binary_path, project, environment).map_err(|error| format!("{error:#}"));
-        Self {
+        Rc::new(Self {
             launcher: program.as_deref().map_or(Launcher::Direct, Launcher::of),
             program,
             project: project.into(),
@@ -41,7 +42,7 @@ impl Engine {
             rendered: OnceCell::new(),
             environment: environment.clone(),
             runner: Runner::new(environment.temp_dir()),
-        }
+        })
     }
 
     pub fn program(&self) -> Result<&Path> {

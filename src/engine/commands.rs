@@ -156,6 +156,11 @@ impl Commands {
         self.start("state pull").inputs(variables)
     }
 
+    /// Only for messages: pushing a state is the user's decision.
+    pub fn state_push(&self, file: &Path) -> Command {
+        self.bare("state push").with([files::text(file)])
+    }
+
     pub fn state_list(&self, variables: &Inputs) -> Command {
         self.start("state list").inputs(variables)
     }

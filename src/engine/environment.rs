@@ -114,6 +114,11 @@ impl Environment {
         self.user_flag_values("var-file").iter().map(|name| working_dir.join(name)).collect()
     }
 
+    /// The state file that is named through `-state` in `TF_CLI_ARGS`.
+    pub fn state_file(&self, working_dir: &Path) -> Option<PathBuf> {
+        self.user_flag_values("state").pop().map(|name| working_dir.join(name))
+    }
+
     /// How the engine's environment differs from ours when it runs `command`.
     pub fn overrides_for(&self, command: &Command) -> Result<Overrides> {
         let mut overrides = Overrides::new();

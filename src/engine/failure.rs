@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::commands::Command;
 use super::output::cause::Cause;
+use crate::notice::Notice;
 use crate::system::process::Finished;
 
 /// A command that the engine could not carry out.
@@ -45,6 +46,11 @@ impl Failure {
     pub fn rc(&self) -> i32 {
         let means_success = self.run.rc == 0 || self.verb == "plan" && self.run.rc == 2 && self.cause != Cause::Crashed;
         if means_success { 1 } else { self.run.rc }
+    }
+
+    /// The failure as an error, under a message of our own if there is one.
+    pub fn told_as(self, notice: Option<Notice>) -> anyhow::Error {
+        notice.into_iter().fold(self.into(), anyhow::Error::context)
     }
 
     /// The cause of `error`, if that is a failure of the engine.

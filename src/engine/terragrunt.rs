@@ -79,14 +79,14 @@ pub fn refuse_stale_state<'a>(
     render: impl Fn() -> Result<Option<&'a Rendered>>,
 ) -> Result<()> {
     let local = Backend::default();
-    for workspace in local.local_workspaces(unit) {
+    for workspace in local.local_workspaces(unit)? {
         let relative = local.local_state(Path::new(""), &workspace);
-        let Ok(own) = fs::read(unit.join(&relative)) else { continue };
+        let Some(own) = files::read_if_present(&unit.join(&relative))? else { continue };
         let configured = render()?.and_then(|unit| unit.download_dir.clone()).filter(|dir| !dir.as_os_str().is_empty());
         let chosen = environment.path("TG_DOWNLOAD_DIR").map(PathBuf::from).or(configured);
         let cache = unit.join(chosen.unwrap_or(".terragrunt-cache".into()));
         for copy in copies(&cache).into_iter().filter(|copy| is_copy_of(copy, unit)).map(|copy| copy.join(&relative)) {
-            let Ok(cached) = fs::read(&copy) else { continue };
+            let Some(cached) = files::read_if_present(&copy)? else { continue };
             let loses_nothing = match (Snapshot::parse(own.as_slice()), Snapshot::parse(cached.as_slice())) {
                 (Ok(_), Ok(Snapshot::Absent)) => true,
                 (Ok(Snapshot::Whole(own)), Ok(Snapshot::Whole(cached))) => {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
 pub use super::backend_catalog::DEFAULT_WORKSPACE;
@@ -11,6 +12,7 @@ use super::credentials::is_credential;
 use super::hcl;
 use super::hcl::{Body, scalar_text};
 use crate::files;
+/// A backend's type and its settings as the engine stores them, credentials included. The default is local state.
 #[derive(Clone)]
 pub struct Backend {
     pub kind: String,
@@ -27,11 +29,17 @@ pub fn record_path(data_dir: &Path) -> PathBuf {
     data_dir.join("terraform.tfstate")
 }
 
+/// Where the engine keeps the previous version of a local state.
+pub fn backup_of(state_file: &Path) -> PathBuf {
+    state_file.with_added_extension("backup")
+}
+
 pub fn selection_path(data_dir: &Path) -> PathBuf {
     data_dir.join("environment")
 }
 
-/// The workspace that `workspace select` last chose in this directory.
+/// The workspace that `workspace select` last chose in this directory. Like the engine, this takes a selection
+/// that cannot be read for `default`.
 pub fn selected_workspace(data_dir: &Path) -> String {
     let selected = fs::read_to_string(selection_path(data_dir)).unwrap_or_default();
     if selected.trim().is_empty() { DEFAULT_WORKSPACE.into() } else { selected.trim().into() }
@@ -44,11 +52,20 @@ pub fn is_hosted(kind: &str) -> bool {
 
 impl Backend {
     /// `None` if the directory is not initialised with a backend block.
-    pub fn recorded(data_dir: &Path) -> Option<Self> {
-        let record: Value = files::read_json_file(&record_path(data_dir))?;
-        let backend = [&record["backend"], &record["state_store"]].into_iter().find(|backend| backend.is_object())?;
-        let kind = backend["type"].as_str().filter(|kind| !kind.is_empty())?;
-        Some(Self { kind: kind.into(), settings: backend["config"].as_object().cloned().unwrap_or_default() })
+    pub fn recorded(data_dir: &Path) -> Result<Option<Self>> {
+        let path = record_path(data_dir);
+        let Some(bytes) = files::read_if_present(&path)?.filter(|bytes| !bytes.trim_ascii().is_empty()) else {
+            return Ok(None);
+        };
+        let damaged =
+            || format!("the backend record {} is damaged; remove it, and run with force_init: true", path.display());
+        let record: Value = serde_json::from_slice(&bytes).ok().with_context(damaged)?;
+        let backend = [&record["backend"], &record["state_store"]].into_iter().find(|backend| backend.is_object());
+        Ok(backend.and_then(|backend| {
+            let kind = backend["type"].as_str().filter(|kind| !kind.is_empty())?;
+            // A backend that was given no settings has none on record.
+            Some(Self { kind: kind.into(), settings: backend["config"].as_object().cloned().unwrap_or_default() })
+        }))
     }
 
     pub fn is_local(&self) -> bool {
@@ -70,10 +87,10 @@ impl Backend {
         }
     }
 
-    pub fn local_workspaces(&self, working_dir: &Path) -> Vec<String> {
+    pub fn local_workspaces(&self, working_dir: &Path) -> Result<Vec<String>> {
         let dir = self.local_workspace_dir(working_dir);
-        let named = crate::files::file_names(&dir).into_iter().filter(|name| dir.join(name).is_dir());
-        [DEFAULT_WORKSPACE.into()].into_iter().chain(named).collect()
+        let named = files::file_names(&dir)?.into_iter().filter(|name| !dir.join(name).is_file());
+        Ok([DEFAULT_WORKSPACE.into()].into_iter().chain(named).collect())
     }
 
     /// Equal for two directories that reach the same state with different credentials.
@@ -146,14 +163,21 @@ pub fn credentials_in(name: &str, value: &Value) -> Vec<Value> {
     found
 }
 
-/// A task's settings with its files laid over them, as far as we can read those.
-pub fn effective_settings(settings: &Map<String, Value>, files: &[PathBuf]) -> Map<String, Value> {
+/// A task's settings with its files laid over them, or the first file whose values only the engine can tell.
+pub fn effective_settings<'a>(
+    settings: &Map<String, Value>,
+    files: &'a [PathBuf],
+) -> Result<Map<String, Value>, &'a Path> {
     let mut effective = settings.clone();
-    for attribute in files.iter().filter_map(|file| Body::read_values(file)).flat_map(|body| body.attributes) {
-        match attribute.value {
-            Some(value) => effective.insert(attribute.name, value),
-            None => effective.shift_remove(&attribute.name),
-        };
+    for file in files {
+        effective.extend(Body::read_values(file).as_ref().and_then(constant_settings).ok_or(file.as_path())?);
     }
-    effective
+    Ok(effective)
+}
+
+/// The settings in a backend block or file, with nested blocks as objects. `None` if one is not a constant.
+pub fn constant_settings(body: &Body) -> Option<Map<String, Value>> {
+    let attributes = body.attributes.iter().map(|attribute| Some((attribute.name.clone(), attribute.value.clone()?)));
+    let blocks = body.blocks.iter().map(|block| Some((block.kind.clone(), constant_settings(&block.body)?.into())));
+    attributes.chain(blocks).collect()
 }

@@ -26,7 +26,7 @@ pub struct SourceFile {
     pub body: Option<Body>,
 }
 
-/// The files of one folder, overrides last.
+/// The files of one folder, overrides last. A folder that cannot be listed stands as one file that cannot be read.
 pub struct Module {
     pub files: Vec<SourceFile>,
 }
@@ -35,21 +35,29 @@ pub struct Module {
 pub struct ModuleCall {
     /// `module.a.module.b`; empty for the root.
     pub address: String,
+    /// Empty for the root, and where it is not a constant.
     pub source: String,
     pub dir: PathBuf,
     pub module: Rc<Module>,
 }
 
 /// A root module, from which the modules that it calls can be read.
+#[derive(Clone)]
 pub struct Config {
     pub dir: PathBuf,
     pub root: Rc<Module>,
-    reads_tofu_files: bool,
+    /// Whether the engine is OpenTofu, which prefers a `.tofu` file to a `.tf` file of the same name.
+    is_tofu: Rc<dyn Fn() -> bool>,
 }
 
 impl Module {
-    fn read(dir: &Path, reads_tofu_files: bool) -> Self {
-        let names = file_names(dir);
+    /// `is_tofu` may have to wait for a process, so it is asked only if there are `.tofu` files.
+    fn read(dir: &Path, is_tofu: &dyn Fn() -> bool) -> Self {
+        let Ok(names) = file_names(dir) else {
+            return Self { files: vec![SourceFile { path: dir.into(), is_override: true, body: None }] };
+        };
+        let reads_tofu_files =
+            names.iter().any(|name| name.ends_with(".tofu") || name.ends_with(".tofu.json")) && is_tofu();
         let mut files = Vec::new();
         for name in &names {
             let (stem, json) = name.strip_suffix(".json").map_or((name.as_str(), ""), |stem| (stem, ".json"));
@@ -119,11 +127,8 @@ impl Module {
 }
 
 impl Config {
-    /// `is_tofu` may have to wait for a process, so it is asked only if there are `.tofu` files.
-    pub fn read(dir: &Path, is_tofu: impl FnOnce() -> bool) -> Self {
-        let has_tofu_files = file_names(dir).iter().any(|name| name.ends_with(".tofu") || name.ends_with(".tofu.json"));
-        let reads_tofu_files = !has_tofu_files || is_tofu();
-        Self { dir: dir.into(), root: Rc::new(Module::read(dir, reads_tofu_files)), reads_tofu_files }
+    pub fn read(dir: &Path, is_tofu: impl Fn() -> bool + 'static) -> Self {
+        Self { dir: dir.into(), root: Rc::new(Module::read(dir, &is_tofu)), is_tofu: Rc::new(is_tofu) }
     }
 
     /// The root and all local modules, and with a data directory also those that init installed there.
@@ -152,8 +157,7 @@ impl Config {
                 else {
                     continue;
                 };
-                let module =
-                    modules.entry(dir.clone()).or_insert_with(|| Rc::new(Module::read(&dir, self.reads_tofu_files)));
+                let module = modules.entry(dir.clone()).or_insert_with(|| Rc::new(Module::read(&dir, &*self.is_tofu)));
                 let address = qualified(&parent.address, &format!("module.{name}"));
                 pending.push((
                     ModuleCall { address, source: source.into(), dir, module: module.clone() },
@@ -214,6 +218,7 @@ fn installed_modules(data_dir: &Path) -> HashMap<String, PathBuf> {
         key: String,
         dir: PathBuf,
     }
-    let manifest: Manifest = files::read_json_file(&module_manifest(data_dir)).unwrap_or_default();
+    // Without it the engine refuses to plan, and asks for init.
+    let manifest: Manifest = files::read_cache(&module_manifest(data_dir)).unwrap_or_default();
     manifest.modules.into_iter().map(|module| (module.key, module.dir)).collect()
 }

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use serde_json::Value;
 
 use super::config::Module;
 use super::hcl::Body;
+use crate::files;
 
 /// What the engine makes of the text in `-var name=text`.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -110,10 +112,10 @@ fn reading(type_expression: &str) -> Reading {
 }
 
 /// The variable files that the engine reads without being told.
-pub fn automatic_files(working_dir: &Path) -> Vec<PathBuf> {
+pub fn automatic_files(working_dir: &Path) -> Result<Vec<PathBuf>> {
     let is_automatic = |name: &String| {
         let stem = name.strip_suffix(".json").unwrap_or(name);
         stem == "terraform.tfvars" || stem.ends_with(".auto.tfvars")
     };
-    crate::files::file_names(working_dir).into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect()
+    Ok(files::file_names(working_dir)?.into_iter().filter(is_automatic).map(|name| working_dir.join(name)).collect())
 }

@@ -7,4 +7,5 @@ pub mod order;
 pub mod outcome;
 pub mod refactor;
 pub mod schedule;
+pub mod stranded;
 pub mod units;

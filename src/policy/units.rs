@@ -91,8 +91,12 @@ impl Units {
 }
 
 /// A remote source also matches whatever its `?ref=` is, so that an upgrade does not end the protection.
+/// A source that comes from a variable may be any, so it matches too.
 fn has_source(call: &ModuleCall, source: &str, dir: Option<&Path>) -> bool {
-    call.source == source || call.source.split('?').next() == Some(source) || Some(call.dir.as_path()) == dir
+    call.source.is_empty()
+        || call.source == source
+        || call.source.split('?').next() == Some(source)
+        || Some(call.dir.as_path()) == dir
 }
 
 fn declared_addresses(tree: &[ModuleCall]) -> HashSet<String> {

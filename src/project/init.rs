@@ -113,7 +113,7 @@ impl<'a> Init<'a> {
         let named = match location.named_workspace().filter(|_| !location.is_hosted()) {
             None => Named::NoAlternative,
             Some(name) if location.declared_kind.as_deref() == Some("local") => Named::Local {
-                exists: location.backend.local_workspaces(&location.working_dir).iter().any(|known| known == name),
+                exists: location.backend.local_workspaces(&location.working_dir)?.iter().any(|known| known == name),
             },
             Some(_) => Named::Remote,
         };

@@ -50,7 +50,7 @@ fn results(location: &Location) -> String {
 
 impl InitRecord {
     pub fn read(data_dir: &Path) -> Option<Self> {
-        files::read_json_file(&path(data_dir))
+        files::read_cache(&path(data_dir))
     }
 
     pub fn remove(data_dir: &Path) -> Result<()> {

@@ -21,6 +21,8 @@ pub struct Location {
     is_workspace_implied: bool,
     /// As init recorded it, which may lag behind the configuration.
     pub backend: Backend,
+    /// Init has recorded a backend. Otherwise `backend` is the engine's default.
+    pub is_recorded: bool,
     /// The type of backend in the configuration; `None` if we cannot tell.
     pub declared_kind: Option<String>,
     /// `None` leaves the choice to a hosted backend.
@@ -32,7 +34,7 @@ pub struct Location {
 impl Location {
     pub fn of(config: &Config, source: &Source, environment: &Environment) -> Result<Self> {
         let data_dir = environment.data_dir(&config.dir);
-        let recorded = Backend::recorded(&data_dir);
+        let recorded = Backend::recorded(&data_dir)?;
         let block = config.root.backend();
         let declared_kind = match block {
             Some(block) if block.kind == "backend" => Some(block.name().into()),
@@ -45,9 +47,7 @@ impl Location {
             }),
             (block, recorded) => block.is_none() && recorded.is_none(),
         };
-        let is_redirected =
-            ["plan", "apply", "destroy", "output"].iter().any(|verb| environment.user_flags(verb).contains("-state"));
-        let backend = recorded.unwrap_or_default();
+        let (is_recorded, backend) = (recorded.is_some(), recorded.unwrap_or_default());
 
         let named = source.workspace.as_deref().or(environment.workspace()).map(String::from);
         if let Some(name) = &named {
@@ -60,14 +60,12 @@ impl Location {
         Ok(Self {
             working_dir: config.dir.clone(),
             data_dir,
-            state_file: source.state_file.clone(),
+            state_file: source.state_file.clone().or_else(|| environment.state_file(&config.dir)),
             is_workspace_implied: named.is_none(),
-            is_surely_local: declared_kind.as_deref() == Some("local")
-                && backend.is_local()
-                && is_as_recorded
-                && !is_redirected,
+            is_surely_local: declared_kind.as_deref() == Some("local") && backend.is_local() && is_as_recorded,
             workspace: named.or((!is_hosted).then(|| DEFAULT_WORKSPACE.into())),
             backend,
+            is_recorded,
             declared_kind,
         })
     }

@@ -6,11 +6,11 @@ use anyhow::{Result, bail};
 use super::init::Init;
 use super::open::Project;
 use super::probe::Probe;
+use super::recovery;
 use crate::engine::commands::InitFlags;
-use crate::engine::inputs;
-use crate::model::hcl::Block;
+use crate::model::backend;
 use crate::model::snapshot::Snapshot;
-use crate::model::{backend, hcl};
+use crate::model::state::State;
 use crate::notice::Notice;
 
 /// Runs init, carrying the state over if the backend has changed. Returns false if check mode keeps it from that.
@@ -49,24 +49,23 @@ fn survey(project: &Project) -> Result<Survey> {
             "migrate_state cannot be used with a cloud or remote backend: the engine migrates those only interactively"
         ));
     }
-    let options = project.source;
-    let scratch = project.engine.scratch();
-    let settings = inputs::backend_settings(&options.backend_config, &options.backend_config_files, scratch)?;
-    let block = project.config.root.backend().map(Block::to_string).unwrap_or_default();
-    let destination = Probe::open(project, &block, &settings)?;
+    let destination = Probe::of_wanted(project)?;
     if destination.backend.differences(&location.backend).is_empty() {
         return Ok(if location.backend.is_local() { Survey::SameLocalFiles } else { Survey::NothingToCarry });
     }
-    let mut recorded = location.backend.settings.clone();
-    recorded.retain(|_, value| !value.is_null());
-    let block = format!("backend {} {{}}\n", hcl::quote(&location.backend.kind));
-    let source = Probe::open(project, &block, &inputs::backend_settings(&recorded, &[], scratch)?)?;
+    let source = Probe::of_recorded(project)?;
 
     let occupied = destination.workspaces()?;
     let (mut survey, mut conflicts) = (Survey::NothingToCarry, Vec::new());
     for workspace in source.workspaces()? {
-        let Snapshot::Whole(carried) = source.state(&workspace)? else { continue };
         let found = if occupied.contains(&workspace) { destination.state(&workspace)? } else { Snapshot::Absent };
+        let Snapshot::Whole(carried) = source.state(&workspace)? else {
+            // An earlier migration leaves the same emptied file as a killed engine does, but then the state has arrived.
+            if let (Some(file), true) = (source.local_state(&workspace), found.state().is_some_and(State::is_empty)) {
+                recovery::refuse_truncated(project, &file)?;
+            }
+            continue;
+        };
         if !carried.is_empty() {
             survey = Survey::StateToCarry;
         }

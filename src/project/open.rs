@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -44,7 +45,7 @@ pub struct Project<'a> {
 impl<'a> Project<'a> {
     /// With no `writer`, it changes nothing and starts no process unless the directory cannot be read without one.
     pub fn open(
-        engine: &'a Engine,
+        engine: &'a Rc<Engine>,
         source: &'a Source,
         transcript: &'a mut Transcript,
         writer: Option<Writer>,
@@ -67,8 +68,14 @@ impl<'a> Project<'a> {
             None if writer.is_some() => engine.ask_version()?,
             None => {}
         }
-        let config =
-            Config::read(&working_dir, || engine.version().is_ok_and(|version| version.name == Product::OpenTofu));
+        let asked = Rc::downgrade(engine);
+        // An engine that cannot tell its version fails the task later.
+        let is_tofu = move || {
+            asked
+                .upgrade()
+                .is_some_and(|engine| engine.version().is_ok_and(|version| version.name == Product::OpenTofu))
+        };
+        let config = Config::read(&working_dir, is_tofu);
         let location = Location::of(&config, source, &engine.environment)?;
         let values = Values::gather(engine, source, &config, &location, &mut transcript.secrets)?;
         location.ignored_selection().into_iter().for_each(|warning| transcript.warn(warning));

@@ -1,15 +1,19 @@
 //! Makes a directory ready to plan in: the right backend, initialised, with its state locked.
 
-use anyhow::{Result, bail, ensure};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
 
 use super::init::{Footprint, Init};
 use super::open::Project;
+use super::probe::{self, Probe};
 use super::providers::Replacement;
-use super::{migrate, providers};
+use super::{migrate, providers, recovery, state};
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::model::backend;
-use crate::model::backend::Backend;
 use crate::notice::Notice;
 use crate::policy::init::Decision;
 
@@ -27,7 +31,9 @@ pub fn prepare(
     replacements: &[Replacement],
     stays_exclusive: bool,
 ) -> Result<Readiness> {
-    refuse_idle_settings(project)?;
+    if !project.config.root.may_have_backend() {
+        refuse_idle_settings(project)?;
+    }
     if init.footprint == Footprint::Nothing && providers::is_pending_without_init(project, replacements) {
         return Ok(Readiness::AwaitsRewrite);
     }
@@ -45,7 +51,10 @@ pub fn prepare(
     if initialised.as_ref().is_err_and(|error| !may_be_mended(error)) {
         return initialised.map(|()| Readiness::Ready);
     }
-    if !init.has_succeeded {
+    if !project.location.is_recorded && project.config.root.backend().is_none() {
+        refuse_idle_settings_by_engine(project, init)?;
+    }
+    if project.location.is_recorded && !init.has_succeeded {
         refuse_other_backend(project, init)?;
     }
     let backend = &project.location.backend;
@@ -72,15 +81,16 @@ pub fn prepare(
         project.locks.share()?;
     }
     project.lock_state()?;
+    recovery::refuse_forking(project, init)?;
     Ok(Readiness::Ready)
 }
 
-/// The engine would only warn, and start a local state.
+/// With no backend block, the engine would only warn of the settings, and start a local state.
 fn refuse_idle_settings(project: &Project) -> Result<()> {
-    let options = project.source;
+    let source = project.source;
+    let settings = backend::effective_settings(&source.backend_config, &source.backend_config_files);
     ensure!(
-        project.config.root.may_have_backend()
-            || backend::effective_settings(&options.backend_config, &options.backend_config_files).is_empty(),
+        settings.is_ok_and(|settings| settings.is_empty()),
         Notice::plain(
             "The task has backend settings, but the configuration has no backend block, so the state would be local. \
              Add the block, or remove backend_config and backend_config_files"
@@ -89,14 +99,26 @@ fn refuse_idle_settings(project: &Project) -> Result<()> {
     Ok(())
 }
 
+/// Where we cannot read every file, the engine shows whether there is a backend block: it records one at init, and
+/// until then refuses to read the state.
+fn refuse_idle_settings_by_engine(project: &Project, init: &Init) -> Result<()> {
+    let Err(refusal) = refuse_idle_settings(project) else { return Ok(()) };
+    if !init.has_succeeded {
+        state::pull::<IgnoredAny>(project)?;
+    }
+    Err(refusal)
+}
+
 /// The engine does not notice changed backend settings, and would work on the old state.
 fn refuse_other_backend(project: &mut Project, init: &Init) -> Result<()> {
-    let options = project.source;
-    let Some(recorded) = Backend::recorded(&project.location.data_dir) else { return Ok(()) };
-    if let Some(missing) = options.backend_config_files.iter().find(|file| !file.exists()) {
+    let (source, recorded) = (project.source, &project.location.backend);
+    if let Some(missing) = source.backend_config_files.iter().find(|file| !file.exists()) {
         bail!(Notice::new("Could not find backend_config_files", format!(" \"{}\"", missing.display())));
     }
-    let wanted = backend::effective_settings(&options.backend_config, &options.backend_config_files);
+    let wanted = match backend::effective_settings(&source.backend_config, &source.backend_config_files) {
+        Ok(wanted) => wanted,
+        Err(file) => ask_for_settings(project, file)?,
+    };
     let (credentials, settings): (Vec<_>, Vec<_>) =
         recorded.differing(&wanted).into_iter().partition(|name| backend::only_grants_access(name));
     let way_out = if init.policy.is_allowed { "Remove overwrite_init: false" } else { "Set force_init: true" };
@@ -108,9 +130,21 @@ fn refuse_other_backend(project: &mut Project, init: &Init) -> Result<()> {
         )));
     }
     if !credentials.is_empty() {
-        project
-            .transcript
-            .warn(Notice::listing("init did not run, so the backend still uses the earlier value of", credentials));
+        let headline = "init did not run, so the backend still uses the earlier value of";
+        project.transcript.warn(Notice::listing(headline, credentials));
     }
     Ok(())
+}
+
+/// The task's backend settings as the engine reads them, when we cannot read `file`.
+fn ask_for_settings(project: &Project, file: &Path) -> Result<Map<String, Value>> {
+    let headline = "Cannot tell whether backend_config_files name the state that the directory is initialised for";
+    ensure!(
+        probe::is_possible(project),
+        Notice::new(headline, format!(": {} holds more than constants. Correct it, or let init run", file.display()))
+    );
+    let mut settings = Probe::of_wanted(project).context(Notice::plain(headline))?.backend.settings;
+    // What neither the block nor the task sets still comes from the last init.
+    settings.retain(|_, value| !value.is_null());
+    Ok(settings)
 }

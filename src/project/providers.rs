@@ -6,7 +6,6 @@ use super::init::Init;
 use super::open::Project;
 use super::{state, workspace};
 use crate::engine::version::Feature;
-use crate::model::backend::Backend;
 use crate::model::snapshot::Snapshot;
 
 /// A provider's old address, and its new one.
@@ -15,7 +14,7 @@ pub type Replacement = (String, String);
 /// State that no backend block could move elsewhere can be judged before init writes anything.
 pub fn is_pending_without_init(project: &mut Project, wanted: &[Replacement]) -> bool {
     !wanted.is_empty()
-        && Backend::recorded(&project.location.data_dir).is_none()
+        && !project.location.is_recorded
         && state::read_local(project).is_some_and(|snapshot| !pending_in(&snapshot, wanted).is_empty())
 }
 

@@ -1,6 +1,7 @@
 //! Reads one state without creating or changing anything.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -8,10 +9,11 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::open::Project;
 use super::source::Source;
 use super::transcript::Transcript;
-use super::{state, workspace};
+use super::{probe, settled, state, workspace};
 use crate::engine::cli::Engine;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
+use crate::model::snapshot::Snapshot;
 use crate::model::state::{Outputs, Stored};
 use crate::notice::Notice;
 
@@ -26,11 +28,11 @@ pub struct StateOptions<'a> {
 /// A way to one state. It starts the engine only for state that is remote or encrypted.
 pub struct Reader {
     source: Source,
-    pub engine: Engine,
+    pub engine: Rc<Engine>,
     pub transcript: Transcript,
 }
 
-/// The state is in a file that we can read, or the engine has to be asked.
+/// The state has been read from a file, or the backend has to be asked.
 enum Found<'a, I> {
     InFile(Option<Stored<I>>),
     BehindEngine(Box<Project<'a>>),
@@ -53,20 +55,30 @@ impl Reader {
     }
 
     pub fn outputs(&mut self) -> Result<Outputs> {
-        match self.find::<IgnoredAny>()? {
-            Found::InFile(stored) => Ok(stored.map_or_else(Outputs::new, |stored| stored.outputs())),
-            Found::BehindEngine(project) => state::ask_outputs(&project),
-        }
+        let stored = match self.find::<IgnoredAny>()? {
+            Found::InFile(stored) => stored,
+            // A hook that prints `{}` could pass for a project with no outputs.
+            Found::BehindEngine(project) if project.engine.launcher.adds_output() => state::pull(&project)?,
+            Found::BehindEngine(project) => return state::ask_outputs(&project),
+        };
+        Ok(stored.map_or_else(Outputs::new, |stored| stored.outputs()))
+    }
+
+    /// Like `outputs`, but it also learns the secrets of all resources, whose copies the outputs may hold.
+    pub fn outputs_and_secrets(&mut self) -> Result<Outputs> {
+        let snapshot = match self.find()? {
+            Found::InFile(stored) => Snapshot::of(stored),
+            Found::BehindEngine(mut project) => state::read(&mut project)?,
+        };
+        self.transcript.secrets.learn(snapshot.secrets());
+        Ok(snapshot.outputs().clone())
     }
 
     /// `None` if nothing has been stored yet.
     pub fn state<I: DeserializeOwned>(&mut self) -> Result<Option<Stored<I>>> {
         match self.find()? {
             Found::InFile(stored) => Ok(stored),
-            Found::BehindEngine(project) => match &project.source.state_file {
-                Some(file) => Stored::read(file),
-                None => state::pull(&project),
-            },
+            Found::BehindEngine(project) => state::pull(&project),
         }
     }
 
@@ -77,20 +89,22 @@ impl Reader {
 
     fn find<I: DeserializeOwned>(&mut self) -> Result<Found<'_, I>> {
         let source = &self.source;
-        if let Some(Ok(stored)) = source.state_file.as_deref().map(Stored::read) {
+        let named = source.state_file.as_deref().map(|file| settled::read(file, &mut self.transcript)).transpose()?;
+        if let Some(Ok(stored)) = named.as_deref().map(Stored::parse) {
             return Ok(Found::InFile(stored));
         }
         // Only the program tells whether the state is this folder's or that of Terragrunt's copy.
         if source.dir.join("terragrunt.hcl").is_file() {
             self.engine.program()?;
         }
-        let mut project = Project::open(&self.engine, source, &mut self.transcript, None)?;
+        let project = Project::open(&self.engine, source, &mut self.transcript, None)?;
         let location = &project.location;
-        if source.state_file.is_some() {
-            let ignored = Notice::plain("state_file is not plain state, and the project's backend would ignore it");
-            ensure!(location.backend.is_local(), ignored);
-            project.commands = project.commands.in_workspace(location.neutral_workspace());
-            return Ok(Found::BehindEngine(project.into()));
+        if let Some(content) = named {
+            ensure!(
+                probe::is_possible(&project),
+                Notice::plain("state_file is not plain state, and the project does not show how to decrypt it")
+            );
+            return probe::decode(&project, &content).map(Found::InFile);
         }
         if project.config.root.files.is_empty() && !location.local_state().exists() {
             bail!(Notice::new(
@@ -99,9 +113,14 @@ impl Reader {
             ));
         }
         refuse_missing_workspace(&project)?;
-        match location.is_surely_local.then(|| Stored::read(&location.local_state())) {
-            Some(Ok(stored)) => Ok(Found::InFile(stored)),
-            _ => Ok(Found::BehindEngine(project.into())),
+        if !location.is_surely_local {
+            return Ok(Found::BehindEngine(project.into()));
+        }
+        let content = settled::read(&location.local_state(), project.transcript)?;
+        match Stored::parse(content.as_slice()) {
+            Err(_) if probe::is_possible(&project) => probe::decode(&project, &content).map(Found::InFile),
+            Err(_) => Ok(Found::BehindEngine(project.into())),
+            Ok(stored) => Ok(Found::InFile(stored)),
         }
     }
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 
 use super::open::Project;
+use super::probe;
 use crate::engine::output::answers;
 use crate::engine::pull;
 use crate::engine::version::Feature;
@@ -18,8 +19,8 @@ pub fn read(project: &mut Project) -> Result<Snapshot> {
     let pulled = || pull(project).map(Snapshot::of);
     let outputs_only = |_| ask_outputs(project).map(Snapshot::OutputsOnly);
     let snapshot = match &project.source.state_file {
-        // `state pull` cannot be pointed at a file, so of an encrypted one the engine tells only the outputs.
-        Some(file) => Snapshot::read(file).or_else(outputs_only),
+        // `state pull` cannot be pointed at a file, so where no probe can decrypt one, the engine tells only its outputs.
+        Some(file) => probe::read_file(project, file).or_else(outputs_only),
         // A token for a hosted workspace may be allowed to read the outputs alone.
         None if project.location.is_hosted() => pulled().or_else(outputs_only),
         None => pulled(),

@@ -10,6 +10,7 @@ use super::log::Log;
 use crate::engine::cli::Engine;
 use crate::engine::commands::Command;
 use crate::engine::failure::Failure;
+use crate::engine::output::cause::Cause;
 use crate::engine::output::events::EventStream;
 use crate::engine::output::provisioner;
 use crate::files;
@@ -113,7 +114,7 @@ impl Transcript {
     pub fn explain(&self, error: &anyhow::Error, hint: Option<&str>) -> Notice {
         let failure = error.downcast_ref::<Failure>();
         let mut notice = match (stop::check(), error.downcast_ref::<Notice>(), failure) {
-            (Err(stopped), ..) if failure.is_some() || error.is::<Stopped>() => {
+            (Err(stopped), None, _) if failure.is_some() || error.is::<Stopped>() => {
                 Notice::plain(format!("Stopped: {stopped}"))
             }
             (_, None, Some(failure)) => Notice::plain(failure.to_string()),
@@ -123,8 +124,11 @@ impl Transcript {
         if let Some(hint) = hint.filter(|_| notice.detail.is_empty()) {
             notice.headline += &format!(". {hint}");
         }
-        if let Some(failure) = failure.filter(|_| notice.detail.is_empty()) {
-            notice.detail = match self.excerpt(&[&failure.run.stderr], LONGEST_MESSAGE).trim() {
+        // A cycle's explanation takes the place of the engine's error.
+        if let Some(failure) =
+            failure.filter(|failure| notice.detail.is_empty() || failure.cause == Cause::StateNotSaved)
+        {
+            notice.detail += &match self.excerpt(&[&failure.run.stderr], LONGEST_MESSAGE).trim() {
                 "" => format!(" (rc {}, with no error message)", failure.rc()),
                 said => format!("\n\n{said}"),
             };
@@ -142,7 +146,9 @@ impl Transcript {
                 let part = from.saturating_sub(offset).min(*length)..to.saturating_sub(offset).min(*length);
                 if !part.is_empty() {
                     into.extend(
-                        File::open(path).and_then(|file| self.secrets.mask_file_part(&file, part)).unwrap_or_default(),
+                        File::open(path)
+                            .and_then(|file| self.secrets.mask_file_part(&file, part))
+                            .unwrap_or_else(|error| format!("[... the output cannot be read: {error} ...]\n").into()),
                     );
                 }
                 offset += length;

@@ -52,7 +52,7 @@ impl Values {
         if declarations.may_have_secrets() {
             let environment = &engine.environment;
             let paths = [
-                variables::automatic_files(&config.dir),
+                variables::automatic_files(&config.dir)?,
                 environment.variable_files(&config.dir),
                 source.variables_files.clone(),
             ];

@@ -16,7 +16,7 @@ use crate::system::stop;
 pub fn list(project: &Project) -> Result<Vec<String>> {
     let location = &project.location;
     if location.is_surely_local {
-        return Ok(location.backend.local_workspaces(&location.working_dir));
+        return location.backend.local_workspaces(&location.working_dir);
     }
     let commands = project.commands.in_workspace(location.neutral_workspace());
     let list = commands.workspace_list(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?);

@@ -4,6 +4,7 @@ pub mod answers;
 pub mod cause;
 pub mod cycles;
 pub mod diagnostics;
+pub mod dump;
 pub mod events;
 pub mod provisioner;
 pub mod terminal;

@@ -15,8 +15,8 @@ use crate::policy::outcome::{Evidence, Run};
 use crate::policy::{guard, outcome};
 use crate::project::open::Project;
 use crate::project::saved_plan::SavedPlan;
-use crate::project::state;
 use crate::project::transcript::Logging;
+use crate::project::{recovery, state};
 use crate::system::stop;
 
 pub fn approve(project: &mut Project, plan: &SavedPlan, guards: &Guards, journal: &mut Journal) -> Result<Approved> {
@@ -63,6 +63,7 @@ pub fn apply(
     }
     plan.ask_details(project)?;
     let (run, progress) = project.transcript.run(project.engine, &command, logging)?;
+    let unsaved = stop::cleaning_up(|| recovery::secure(project, &run));
     journal.operations.push(run.clone());
 
     let exited_ok = run.rc == 0;
@@ -76,7 +77,7 @@ pub fn apply(
     let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
     let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };
     journal.record(Evidence::Applied { plan: details, is_supplied: plan.origin.is_supplied, run: seen });
-    if journal.outcome.has_failed() { Err(Failure::of(&command, run).into()) } else { Ok(after) }
+    if journal.outcome.has_failed() { Err(Failure::of(&command, run).told_as(unsaved?)) } else { Ok(after) }
 }
 
 /// Notes the outputs after the last apply. `after` is what that returned.

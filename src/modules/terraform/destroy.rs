@@ -9,8 +9,8 @@ use crate::model::snapshot::Snapshot;
 use crate::policy::outcome::{Evidence, Run};
 use crate::policy::{guard, outcome};
 use crate::project::open::Project;
-use crate::project::state;
 use crate::project::transcript::Logging;
+use crate::project::{recovery, state};
 use crate::system::stop;
 
 /// `before` is the state now, whose secrets are therefore known before the engine prints any.
@@ -19,6 +19,7 @@ pub fn destroy(project: &mut Project, scope: &Scope, before: &Snapshot, journal:
     let engine = project.engine;
     let command = project.commands.destroy(scope, &project.values.variables);
     let (run, progress) = project.transcript.run(engine, &command, Logging::Live)?;
+    let unsaved = stop::cleaning_up(|| recovery::secure(project, &run));
     let has_other_flags = ["destroy", "apply"].iter().any(|verb| !engine.environment.user_flags(verb).is_empty());
     let leaves_nothing = scope.is_whole()
         && !has_other_flags
@@ -31,7 +32,7 @@ pub fn destroy(project: &mut Project, scope: &Scope, before: &Snapshot, journal:
     let seen = Run { exited_ok: run.rc == 0, progress: &progress, before: Some(before), after: after.as_ref().ok() };
     journal.record(Evidence::Destroyed { is_whole: scope.is_whole(), run: seen });
     if journal.outcome.has_failed() {
-        return Err(Failure::of(&command, run).into());
+        return Err(Failure::of(&command, run).told_as(unsaved?));
     }
     journal.outputs = after?.outputs().clone();
     Ok(())

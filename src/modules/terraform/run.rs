@@ -1,5 +1,7 @@
 //! A task from start to end: its locks, its attempts and its reply.
 
+use std::rc::Rc;
+
 use anyhow::{Result, bail};
 
 use super::journal::Journal;
@@ -50,7 +52,12 @@ fn holder_name(request: &Request) -> String {
     }
 }
 
-fn run_attempts(request: &Request, engine: &Engine, transcript: &mut Transcript, journal: &mut Journal) -> Result<()> {
+fn run_attempts(
+    request: &Request,
+    engine: &Rc<Engine>,
+    transcript: &mut Transcript,
+    journal: &mut Journal,
+) -> Result<()> {
     let claimant = engine.environment.claimant(Some(holder_name(request)));
     let mutex = request.mutex.as_ref().map(|(name, timeout)| (format!("mutex {name}"), *timeout));
     let _mutex = mutex.map(|(name, timeout)| claimant.lock_name(&name, &name, timeout)).transpose()?;

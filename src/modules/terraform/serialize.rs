@@ -133,7 +133,7 @@ fn unsettled_path(project: &Project) -> PathBuf {
 /// The resources that an earlier run saw change again right after an apply. It is a cache: without it, a run stops
 /// where that one did, and writes it again.
 fn unsettled(project: &Project) -> BTreeSet<String> {
-    files::read_json_file(&unsettled_path(project)).unwrap_or_default()
+    files::read_cache(&unsettled_path(project)).unwrap_or_default()
 }
 
 fn remember_unsettled(project: &Project, instances: &[String]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::apply;
 use super::journal::Journal;
@@ -73,10 +73,11 @@ fn warn_of_ignored_options(request: &Request, project: &mut Project) {
 
 /// The engine applies a plan to the backend that it was made for, whatever the directory is set to.
 fn refuse_foreign(request: &Request, project: &Project, plan: &SavedPlan) -> Result<()> {
-    let Some((backend, workspace)) = Archive::open(&plan.origin.file).and_then(|mut archive| archive.destination())
-    else {
-        return Ok(());
-    };
+    // An encrypted plan and one that points to a remote run are no archives, and are left to the engine.
+    let Some(mut archive) = Archive::open(&plan.origin.file) else { return Ok(()) };
+    let (backend, workspace) = archive
+        .destination()
+        .context(Notice::plain("Cannot tell which state the plan in plan_file was made for. Is it a plan?"))?;
     let own = project.location.state_id();
     if workspace != own.workspace {
         bail!(Notice::new(

@@ -1,0 +1,186 @@
+//! State that exists only in a side file. A task that went on without it would create everything a second time.
+//!
+//! There are three such files: the backup of a local state that a killed engine left empty; the `errored.tfstate`
+//! that the engine writes when the backend refuses a state; and a rescue file of ours, for when the engine cannot
+//! write that either.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::init::{Footprint, Init};
+use super::open::Project;
+use super::{probe, state, workspace};
+use crate::engine::output::cause::Cause;
+use crate::engine::output::dump;
+use crate::files;
+use crate::model::backend::backup_of;
+use crate::model::snapshot::Snapshot;
+use crate::notice::Notice;
+use crate::policy::stranded::{self, Verdict};
+use crate::system::process::{self, Finished};
+
+const ENGINES_FILE: &str = "errored.tfstate";
+/// The name of our copy of an `errored.tfstate` that we did not see being written.
+const UNKNOWN_OWNER: &str = "errored-earlier.tfstate";
+
+/// Refuses a task whose state is incomplete without a side file, and sets aside those that have been recovered.
+pub fn refuse_forking(project: &mut Project, init: &Init) -> Result<()> {
+    let location = &project.location;
+    let is_local = location.backend.is_local() && location.declared_kind.as_ref().is_none_or(|kind| kind == "local");
+    if is_local && !init.policy.migrates {
+        refuse_truncated(project, &location.local_state())?;
+    }
+    let may_tidy = init.footprint != Footprint::Nothing;
+    for file in rescue_paths(project).into_iter().filter(|file| is_ours(project, file)).collect::<Vec<_>>() {
+        settle(project, &file, true, may_tidy)?;
+    }
+    let (file, copies) = (project.config.dir.join(ENGINES_FILE), copies_folder(project));
+    if !file.is_file() {
+        // Somebody has dealt with it, so our copy has nothing left to tell.
+        let _ = may_tidy.then(|| fs::remove_dir_all(&copies));
+        return Ok(());
+    }
+    let content = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let owner = files::file_names(&copies)?
+        .into_iter()
+        .find(|name| fs::read(copies.join(name)).is_ok_and(|copy| copy == content));
+    let is_own = owner == Some(rescue_name(project));
+    if owner.is_some_and(|name| !is_own && name != UNKNOWN_OWNER) {
+        return Ok(());
+    }
+    match settle(project, &file, is_own, may_tidy)? {
+        Verdict::Foreign if may_tidy => files::replace_privately(&copies.join(UNKNOWN_OWNER), content.as_slice())?,
+        Verdict::Recovered if may_tidy => drop(fs::remove_dir_all(&copies)),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The engine empties a local state before each write. It also leaves an empty file behind when it migrates a state
+/// away, so this is only for a file that is still the task's state.
+pub fn refuse_truncated(project: &Project, file: &Path) -> Result<()> {
+    let backup = backup_of(file);
+    let is_empty = fs::metadata(file).is_ok_and(|found| found.len() == 0);
+    if !is_empty || !backup.exists() {
+        return Ok(());
+    }
+    // A backup that cannot be read may hold anything.
+    if probe::read_file(project, &backup)
+        .is_ok_and(|backup| backup.state().is_some_and(|state| state.managed().next().is_none()))
+    {
+        return Ok(());
+    }
+    let restore = process::command_line("cp".as_ref(), &[files::text(&backup), files::text(file)]);
+    bail!(Notice::new(
+        "The state file is empty, but its backup has resources, as after the engine was killed",
+        format!(
+            ". Restore it with `{restore}`; objects from the killed run may then have to be imported. To start afresh instead, remove {}",
+            backup.display()
+        )
+    ))
+}
+
+fn settle(project: &mut Project, file: &Path, is_own: bool, may_tidy: bool) -> Result<Verdict> {
+    let stored = if workspace::has_state(project)? { state::read(project)? } else { Snapshot::Absent };
+    let side = probe::read_file(project, file).ok();
+    let verdict = match (side.as_ref().and_then(Snapshot::state), stored.state()) {
+        (Some(side), Some(stored)) => stranded::judge(side, stored, is_own),
+        _ => Verdict::Stranded,
+    };
+    if verdict == Verdict::Stranded {
+        bail!(Notice::new(
+            "An earlier run could not save its state to the backend, and going on would create its objects again",
+            format!(". {} If it belongs to no state that you still need, remove it", way_to_push(project, file)?)
+        ));
+    }
+    if verdict == Verdict::Recovered && may_tidy {
+        let aside = PathBuf::from(format!("{}.recovered-{}", file.display(), &files::digest([fs::read(file)?])[..8]));
+        fs::rename(file, &aside).with_context(|| format!("cannot rename {}", file.display()))?;
+        project.transcript.warn(Notice::listing(
+            "The backend now has the state of an earlier, failed run, so its file was renamed",
+            [files::text(&aside)],
+        ));
+    }
+    Ok(verdict)
+}
+
+fn way_to_push(project: &Project, file: &Path) -> Result<String> {
+    let workspace = project.location.named_workspace().map(|name| format!("TF_WORKSPACE={name} ")).unwrap_or_default();
+    let push = project.engine.command_line(&project.commands.state_push(file))?;
+    Ok(format!(
+        "That state is in {}. Push it with `{workspace}{push}` in {}.",
+        file.display(),
+        project.source.dir.display()
+    ))
+}
+
+/// Call this after every apply and destroy, before its output is shown. If the backend refused the new state, it
+/// keeps that safe and returns what to tell the user.
+pub fn secure(project: &mut Project, run: &Finished) -> Result<Option<Notice>> {
+    let prints_json = run.rc != 0
+        && ["apply", "destroy"].iter().any(|verb| project.engine.environment.user_flags(verb).contains("-json"));
+    let is_unsaved = |output: &Path| Cause::read("apply", output) == Cause::StateNotSaved;
+    let Some(output) =
+        [Some(&run.stderr), prints_json.then_some(&run.stdout)].into_iter().flatten().find(|output| is_unsaved(output))
+    else {
+        return Ok(None);
+    };
+    let mut file = project.config.dir.join(ENGINES_FILE);
+    let rescue = |state: &[u8]| {
+        let written = rescue_paths(project).into_iter().find(|path| files::replace_privately(path, state).is_ok());
+        file = written
+            .context("the backend refused the new state, and there is no folder to save it in; it is in stderr")?;
+        Ok(())
+    };
+    if !dump::extract(output, rescue)? {
+        // Without the copy, the next task only cannot tell whose file it is.
+        let _ = keep_copy(project, &file);
+    }
+    // It has the secrets that this run created.
+    if let Ok(unsaved) = probe::read_file(project, &file) {
+        project.transcript.secrets.learn(unsaved.secrets());
+    }
+    Ok(Some(Notice::new(
+        "The backend did not take the new state",
+        format!(". {} Until then, tasks on this state are refused", way_to_push(project, &file)?),
+    )))
+}
+
+/// All workspaces share one `errored.tfstate`. A copy named after its state tells whose it is, and outlives it if
+/// another workspace's failure overwrites it: the copy then becomes a rescue file.
+fn keep_copy(project: &Project, file: &Path) -> Result<()> {
+    let (content, copies) = (fs::read(file)?, copies_folder(project));
+    for name in files::file_names(&copies)?.into_iter().filter(|name| name.ends_with(".tfstate")) {
+        let overwritten = fs::read(copies.join(&name))?;
+        if overwritten != content && name != rescue_name(project) {
+            files::replace_privately(&project.source.dir.join(&name), overwritten.as_slice())?;
+        }
+        fs::remove_file(copies.join(name))?;
+    }
+    files::replace_privately(&copies.join(rescue_name(project)), content.as_slice())
+}
+
+fn copies_folder(project: &Project) -> PathBuf {
+    project.location.data_dir.join("ansible-terraform-errored")
+}
+
+fn rescue_name(project: &Project) -> String {
+    format!("errored-{}.tfstate", &files::digest([project.location.state_id().lock_name()])[..12])
+}
+
+/// Where a rescue file may be, best first. The engine has just failed to write to the project, so that may not do.
+fn rescue_paths(project: &Project) -> Vec<PathBuf> {
+    let environment = &project.engine.environment;
+    let folders = [Some(project.source.dir.as_path()), environment.path("HOME"), Some(environment.temp_dir())];
+    folders.into_iter().flatten().map(|folder| folder.join(rescue_name(project))).collect()
+}
+
+/// Anybody can put a file into the temporary folder, and we must not advise pushing that.
+fn is_ours(project: &Project, file: &Path) -> bool {
+    let user = rustix::process::geteuid().as_raw();
+    fs::metadata(file)
+        .is_ok_and(|found| found.is_file() && (found.uid() == user || file.starts_with(&project.source.dir)))
+}
