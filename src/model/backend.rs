@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 
 pub use super::backend_catalog::DEFAULT_WORKSPACE;
 use super::credentials::is_credential;
-use super::hcl;
 use super::hcl::{Body, scalar_text};
+use super::{backend_catalog, hcl};
 use crate::files;
 /// A backend's type and its settings as the engine stores them, credentials included. The default is local state.
 #[derive(Clone)]
@@ -146,12 +146,14 @@ pub fn only_grants_access(name: &str) -> bool {
 }
 
 /// The credentials in a setting: all of it, nested ones, or the password in a URL or connection string.
-pub fn credentials_in(name: &str, value: &Value) -> Vec<Value> {
-    let mut found = if is_credential(name) { vec![value.clone()] } else { Vec::new() };
+pub fn credentials_in(kind: &str, name: &str, value: &Value) -> Vec<Value> {
+    let mut found = if backend_catalog::is_credential_setting(kind, name) { vec![value.clone()] } else { Vec::new() };
     match value {
-        Value::Object(entries) => found.extend(entries.iter().flat_map(|(name, value)| credentials_in(name, value))),
+        Value::Object(entries) => {
+            found.extend(entries.iter().flat_map(|(name, value)| credentials_in(kind, name, value)))
+        }
         Value::String(text) if text.trim_start().starts_with('{') => {
-            found.extend(hcl::constant_of(text).iter().flat_map(|parsed| credentials_in(name, parsed)));
+            found.extend(hcl::constant_of(text).iter().flat_map(|parsed| credentials_in(kind, name, parsed)));
         }
         Value::String(text) => {
             let in_url = || Some(text.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?.1);

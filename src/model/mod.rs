@@ -10,6 +10,7 @@ pub mod credentials;
 pub mod hcl;
 pub mod plan;
 pub mod progress;
+pub mod public;
 pub mod references;
 pub mod scope;
 pub mod snapshot;

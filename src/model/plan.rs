@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::credentials;
-use super::state::{Outputs, without_sensitive_values};
+use super::state::Outputs;
 use crate::files;
 
 /// What a plan does to one object.
@@ -119,7 +119,10 @@ pub struct Plan {
     pub output_changes: Vec<String>,
     /// What becomes of each output that the plan covers; `None` if it goes.
     outputs: BTreeMap<String, Option<Value>>,
+    /// The values of all variables, in clear.
     pub variables: Map<String, Value>,
+    pub sensitive_variables: Vec<String>,
+    /// The sensitive values of resources and outputs, old and new.
     pub secrets: Vec<Value>,
     /// Applying it makes up sensitive values, which cannot be known before.
     pub creates_secrets: bool,
@@ -322,7 +325,7 @@ impl Plan {
         for (name, mut variable) in document.variables {
             let declaration = document.configuration.root_module.variables.get(&name);
             if declaration.is_some_and(|declaration| declaration["sensitive"] == true) {
-                plan.secrets.push(variable["value"].clone());
+                plan.sensitive_variables.push(name.clone());
             }
             plan.variables.insert(name, variable["value"].take());
         }
@@ -336,7 +339,7 @@ impl Plan {
         self.output_changes = self.outputs.keys().filter(|name| differs(name)).cloned().collect();
     }
 
-    /// The outputs as they will be, with no value for those that are unknown or sensitive.
+    /// The outputs as they will be, with no value for those that are unknown.
     pub fn planned_outputs(&self, current: &Outputs) -> Outputs {
         let mut outputs = current.clone();
         for name in &self.output_changes {
@@ -348,7 +351,7 @@ impl Plan {
                 None => outputs.shift_remove(name),
             };
         }
-        without_sensitive_values(outputs)
+        outputs
     }
 
     /// Whether applying it changes anything. Reading a data source is something to apply, but no change.

@@ -7,11 +7,10 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::config::Module;
-use super::hcl::Body;
 use crate::files;
 
 /// What the engine makes of the text in `-var name=text`.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Reading {
     #[default]
     Literal,
@@ -78,28 +77,25 @@ impl Declarations {
         !self.is_complete || self.names().any(|name| self.is_ephemeral(name))
     }
 
-    fn is_secret(&self, name: &str) -> bool {
+    /// A variable that may be declared in a file that we cannot read may be sensitive.
+    pub fn is_secret(&self, name: &str) -> bool {
         self.known
             .get(name)
             .map_or(!self.is_complete, |declaration| declaration.is_sensitive || declaration.is_ephemeral)
+    }
+
+    /// Whether it is sure to be declared, and neither sensitive nor ephemeral.
+    pub fn is_plain(&self, name: &str) -> bool {
+        self.known.contains_key(name) && !self.is_secret(name)
     }
 
     pub fn may_have_secrets(&self) -> bool {
         !self.is_complete || self.names().any(|name| self.is_secret(name))
     }
 
-    /// The values of secret variables among those given, the defaults and these files.
-    pub fn secrets(&self, given: impl Iterator<Item = (String, Value)>, files: &[Body]) -> Vec<Value> {
-        let defaults = self.known.iter().filter_map(|(name, known)| Some((name.clone(), known.default.clone()?)));
-        let filed = files.iter().flat_map(|file| &file.attributes).flat_map(|attribute| {
-            // An error quotes the line as it is spelt, escapes and all.
-            let is_spelt_otherwise =
-                attribute.value.is_none() || attribute.source.contains('\\') || !attribute.source.is_ascii();
-            let spelling = is_spelt_otherwise.then(|| attribute.source.trim_matches('"').into());
-            attribute.value.clone().into_iter().chain(spelling).map(|value| (attribute.name.clone(), value))
-        });
-        let all = given.chain(defaults).chain(filed);
-        all.filter(|(name, _)| self.is_secret(name)).map(|(_, value)| value).collect()
+    /// The constant defaults, by variable.
+    pub fn defaults(&self) -> impl Iterator<Item = (String, Value)> {
+        self.known.iter().filter_map(|(name, known)| Some((name.clone(), known.default.clone()?)))
     }
 }
 

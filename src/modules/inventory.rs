@@ -102,7 +102,7 @@ impl Inventory {
             }
         };
         let mut secrets = Secrets::default();
-        secrets.learn(
+        secrets.learn_marked(
             stored.outputs().values().filter(|output| output["sensitive"] == true).map(|output| &output["value"]),
         );
         let mut found = Vec::new();
@@ -111,7 +111,7 @@ impl Inventory {
                 let is_listed = is_wanted(resource) && instance.deposed.is_none();
                 if is_listed || instance.has_secrets() {
                     let (attributes, sensitive) = instance.split_attributes();
-                    secrets.learn(&sensitive);
+                    secrets.learn_marked(&sensitive);
                     found.extend(
                         is_listed.then(|| (resource, resource.address(instance.index_key.as_ref()), attributes)),
                     );

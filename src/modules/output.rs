@@ -11,9 +11,9 @@ use crate::ansible::spec::options;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
 use crate::model::hcl::scalar_text;
-use crate::model::state::without_sensitive_values;
 use crate::notice::Notice;
 use crate::project::reader::{Reader, StateOptions};
+use crate::secrets::structured::hide_sensitive;
 
 options! {
     /// The options as typed.
@@ -30,7 +30,7 @@ options! {
         name: Option<String> = Str,
         /// With `raw`, which needs `name`, a string, number or boolean is returned as text.
         format: String = Choice(&["json", "raw"]) => default("json"),
-        /// Leave the values of sensitive outputs out of the result.
+        /// Leave the values of sensitive outputs out of the result, and mask copies of secrets in the others.
         hide_sensitive_outputs: bool = Bool => default("false"),
     }
 }
@@ -95,8 +95,10 @@ pub fn run(options: Options, environment: &Environment) -> Result<Reply> {
 }
 
 fn answer(options: &Options, reader: &mut Reader, reply: &mut Reply) -> Result<()> {
-    let outputs = reader.outputs()?;
-    let outputs = if options.hide_sensitive_outputs { without_sensitive_values(outputs) } else { outputs };
+    let outputs = match options.hide_sensitive_outputs {
+        true => hide_sensitive(reader.outputs_and_secrets()?, &reader.transcript.secrets),
+        false => reader.outputs()?,
+    };
     let Some(name) = &options.name else {
         reply.fields.insert("outputs".into(), outputs.into());
         return Ok(());

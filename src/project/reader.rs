@@ -70,7 +70,7 @@ impl Reader {
             Found::InFile(stored) => Snapshot::of(stored),
             Found::BehindEngine(mut project) => state::read(&mut project)?,
         };
-        self.transcript.secrets.learn(snapshot.secrets());
+        self.transcript.secrets.learn_state(&snapshot);
         Ok(snapshot.outputs().clone())
     }
 

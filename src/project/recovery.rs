@@ -141,7 +141,7 @@ pub fn secure(project: &mut Project, run: &Finished) -> Result<Option<Notice>> {
     }
     // It has the secrets that this run created.
     if let Ok(unsaved) = probe::read_file(project, &file) {
-        project.transcript.secrets.learn(unsaved.secrets());
+        project.transcript.secrets.learn_state(&unsaved);
     }
     Ok(Some(Notice::new(
         "The backend did not take the new state",

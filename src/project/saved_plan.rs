@@ -131,11 +131,13 @@ impl SavedPlan {
             None => project.engine.run(&self.show_command(project)?)?,
         };
         let mut details = answers::plan(&run.stdout, self.origin.clone())?;
-        project.transcript.secrets.learn(&std::mem::take(&mut details.secrets));
+
         if !project.engine.has(Feature::PLANNED_OUTPUTS)? {
             details.compare_outputs_with(self.before(project)?.outputs());
         }
         spare::restore_addresses(&mut details, &mut project.transcript.renames);
+        project.transcript.secrets.learn_plan(&details);
+        details.secrets = Vec::new();
         Ok(self.details.get_or_init(|| details))
     }
 
@@ -165,7 +167,7 @@ impl SavedPlan {
 fn states_in(plan: &Path, project: &mut Project) -> Option<(Snapshot, Snapshot)> {
     let mut archive = Archive::open(plan)?;
     let (stored, refreshed) = (archive.stored_state(), archive.refreshed_state());
-    project.transcript.secrets.learn(stored.iter().chain(&refreshed).flat_map(Snapshot::secrets));
+    stored.iter().chain(&refreshed).for_each(|snapshot| project.transcript.secrets.learn_state(snapshot));
     stored.zip(refreshed)
 }
 

@@ -25,14 +25,14 @@ pub fn read(project: &mut Project) -> Result<Snapshot> {
         None if project.location.is_hosted() => pulled().or_else(outputs_only),
         None => pulled(),
     }?;
-    project.transcript.secrets.learn(snapshot.secrets());
+    project.transcript.secrets.learn_state(&snapshot);
     Ok(snapshot)
 }
 
 /// The state, if that takes no process. `None` leaves a file that we cannot read, such as an encrypted one, to the engine.
 pub fn read_local(project: &mut Project) -> Option<Snapshot> {
     let snapshot = project.location.is_surely_local.then(|| Snapshot::read(&project.location.local_state()).ok())??;
-    project.transcript.secrets.learn(snapshot.secrets());
+    project.transcript.secrets.learn_state(&snapshot);
     Some(snapshot)
 }
 

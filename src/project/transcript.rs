@@ -83,7 +83,7 @@ impl Transcript {
         let run = running.wait();
         let progress = events.finish()?;
         if run.rc != 0 {
-            self.secrets.learn(&provisioner::exposed_text(&run, &progress.suppressed));
+            self.secrets.learn_credentials(&provisioner::exposed_text(&run, &progress.suppressed));
         }
         if let Some(log) = &mut self.log {
             log.queue_output(&run.stderr);

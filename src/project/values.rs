@@ -1,6 +1,6 @@
 //! The user's variables and backend settings: their way to the engine, and the secrets among them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -11,27 +11,10 @@ use crate::engine::cli::Engine;
 use crate::engine::commands::Inputs;
 use crate::engine::inputs;
 use crate::model::config::Config;
-use crate::model::hcl::Body;
+use crate::model::hcl::{Attribute, Body};
 use crate::model::variables::Declarations;
-use crate::model::{backend, hcl, variables};
+use crate::model::{backend, backend_catalog, hcl, public, variables};
 use crate::secrets::Secrets;
-
-/// Variables through which backends take their credentials.
-const CREDENTIAL_VARIABLES: [&str; 13] = [
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SESSION_TOKEN",
-    "AWS_SSE_CUSTOMER_KEY",
-    "ARM_ACCESS_KEY",
-    "ARM_CLIENT_SECRET",
-    "ARM_SAS_TOKEN",
-    "CONSUL_HTTP_TOKEN",
-    "GOOGLE_BACKEND_CREDENTIALS",
-    "GOOGLE_OAUTH_ACCESS_TOKEN",
-    "PGPASSWORD",
-    "PG_CONN_STR",
-    "TFE_TOKEN",
-    "TF_HTTP_PASSWORD",
-];
 
 /// The variables that a project declares, and the flags that give it the task's values for them.
 pub struct Values {
@@ -48,21 +31,8 @@ impl Values {
         secrets: &mut Secrets,
     ) -> Result<Self> {
         let declarations = Declarations::of(&config.root);
-        learn_backend_secrets(engine, source, config, location, secrets);
-        if declarations.may_have_secrets() {
-            let environment = &engine.environment;
-            let paths = [
-                variables::automatic_files(&config.dir)?,
-                environment.variable_files(&config.dir),
-                source.variables_files.clone(),
-            ];
-            let files = read_files(&paths.concat(), secrets);
-            let inputs = engine.rendered()?.and_then(|unit| unit.inputs.as_ref());
-            let given = source.variables.iter().chain(inputs.into_iter().flatten());
-            let ambient = environment.input_variables().into_iter().map(|(name, text)| (name, text.into()));
-            let given = given.map(|(name, value)| (name.clone(), value.clone())).chain(ambient);
-            secrets.learn(&declarations.secrets(given, &files));
-        }
+        learn_credentials(engine, source, config, location, secrets);
+        learn_variables(engine, source, config, location, &declarations, secrets)?;
         // Beside a supplied plan these serve only ephemeral variables and decryption, so nothing is required here.
         let declared = source.variables.iter().filter(|(name, _)| !declarations.is_undeclared(name));
         let files = source.variables_files.iter().filter(|file| file.exists());
@@ -71,37 +41,116 @@ impl Values {
     }
 }
 
-fn learn_backend_secrets(
+/// Learns the values of the sensitive variables, and that those of the others are public.
+fn learn_variables(
     engine: &Engine,
     source: &Source,
     config: &Config,
     location: &Location,
+    declarations: &Declarations,
     secrets: &mut Secrets,
-) {
-    let files = read_files(&source.backend_config_files, secrets);
-    let blocks = config.root.settings().filter(|block| block.kind != "required_providers").map(|block| &block.body);
-    let written = blocks.chain(&files).flat_map(Body::all_attributes);
-    let written = written.filter_map(|attribute| Some((&attribute.name, attribute.value.as_ref()?)));
-    for (name, value) in source.backend_config.iter().chain(&location.backend.settings).chain(written) {
-        secrets.learn(&backend::credentials_in(name, value));
+) -> Result<()> {
+    let environment = &engine.environment;
+    let paths = [
+        variables::automatic_files(&config.dir)?,
+        environment.variable_files(&config.dir),
+        source.variables_files.clone(),
+    ]
+    .concat();
+    let mut given: Vec<(String, Value)> = source.variables.clone().into_iter().collect();
+    given.extend(environment.input_variables().into_iter().map(|(name, text)| (name, text.into())));
+    if declarations.may_have_secrets() {
+        given.extend(engine.rendered()?.and_then(|unit| unit.inputs.clone()).into_iter().flatten());
+        let filed = paths.iter().flat_map(|path| spellings_in(path, secrets));
+        let all = given.iter().cloned().chain(declarations.defaults()).chain(filed);
+        let sensitive: Vec<Value> =
+            all.filter(|(name, _)| declarations.is_secret(name)).map(|(_, value)| value).collect();
+        secrets.learn_variables(&sensitive);
     }
-    for value in CREDENTIAL_VARIABLES.iter().filter_map(|name| engine.environment.get(name)) {
-        secrets.learn([&value.into()]);
+    let (config, data_dir, workspace) = (config.clone(), location.data_dir.clone(), location.workspace_name());
+    secrets.learn_public(move || {
+        let declarations = Declarations::of(&config.root);
+        let filed = paths.iter().filter_map(|path| Body::read_values(path)).flat_map(|body| body.attributes);
+        let all = given.into_iter().chain(filed.filter_map(|attribute| Some((attribute.name, attribute.value?))));
+        let plain = all
+            .filter(|(name, _)| declarations.is_plain(name))
+            .flat_map(|(name, value)| public::strings_in(&name, &value));
+        plain.chain(public::literals_in(&config.tree(Some(&data_dir)))).chain([workspace]).collect()
+    });
+    Ok(())
+}
+
+fn learn_credentials(engine: &Engine, source: &Source, config: &Config, location: &Location, secrets: &mut Secrets) {
+    let kind = location.declared_kind.as_ref().unwrap_or(&location.backend.kind);
+    let blocks = config.root.settings().filter(|block| block.kind != "required_providers");
+    let written = blocks
+        .flat_map(|block| block.body.all_attributes())
+        .filter_map(|attribute| Some((attribute.name.clone(), attribute.value.clone()?)));
+    let mut settings = backend_settings(source, secrets);
+    settings.extend(written.chain(location.backend.settings.clone()));
+    for (name, value) in &settings {
+        secrets.learn_credentials(&backend::credentials_in(kind, name, value));
+    }
+    for (name, value) in engine.environment.iter() {
+        let value = Value::from(value);
+        if is_credential_variable(&name, &value) {
+            secrets.learn_credentials([&value]);
+        }
+        // A URL or a connection string can have a password inside.
+        if matches!(
+            name.as_str(),
+            "PG_CONN_STR" | "TF_HTTP_ADDRESS" | "TF_HTTP_LOCK_ADDRESS" | "TF_HTTP_UNLOCK_ADDRESS"
+        ) {
+            secrets.learn_credentials(&backend::credentials_in(kind, "address", &value));
+        }
     }
 }
 
-/// The engine quotes the line of a syntax error, so in a file that we cannot parse every value counts as secret.
-fn read_files(paths: &[PathBuf], secrets: &mut Secrets) -> Vec<Body> {
-    let read = |path: &PathBuf| {
-        Body::read_values(path).or_else(|| {
-            secrets.learn(&apparent_values(path));
-            None
-        })
+/// Those of the backends, and any other that is plainly one, such as a provider's `GITHUB_TOKEN`.
+fn is_credential_variable(name: &str, value: &Value) -> bool {
+    const ENDINGS: [&str; 6] = ["_TOKEN", "_PASSWORD", "_SECRET", "_SECRET_KEY", "_API_KEY", "_PRIVATE_KEY"];
+    const SHORTEST: usize = 8;
+    let is_long = value.as_str().is_some_and(|text| text.len() >= SHORTEST);
+    let is_plainly_one = !name.starts_with("TF_VAR_") && is_long && ENDINGS.iter().any(|ending| name.ends_with(ending));
+    is_plainly_one || backend_catalog::is_credential_variable(name)
+}
+
+/// Every backend setting that the task gives, directly or in a file.
+fn backend_settings(source: &Source, secrets: &mut Secrets) -> Vec<(String, Value)> {
+    let filed = source.backend_config_files.iter().flat_map(|path| spellings_in(path, secrets));
+    source.backend_config.clone().into_iter().chain(filed).collect()
+}
+
+/// A setting that the backend rejects may be a misspelt credential, and the engine's error quotes its line.
+pub fn learn_rejected_settings(source: &Source, rejected: &[String], secrets: &mut Secrets) {
+    let settings = backend_settings(source, secrets);
+    secrets.learn_credentials(settings.iter().filter(|(name, _)| rejected.contains(name)).map(|(_, value)| value));
+}
+
+/// The values in a file by name, both as the engine reads them and as an error would quote them, escapes and all.
+/// The engine also quotes the line of a syntax error, so in a file that we cannot parse every value counts as secret.
+fn spellings_in(path: &Path, secrets: &mut Secrets) -> Vec<(String, Value)> {
+    let Some(body) = Body::read_values(path) else {
+        secrets.learn_credentials(&apparent_values(path));
+        return Vec::new();
     };
-    paths.iter().filter_map(read).collect()
+    let spellings = |attribute: &Attribute| {
+        let is_spelt_otherwise =
+            attribute.value.is_none() || attribute.source.contains('\\') || !attribute.source.is_ascii();
+        let spelling = is_spelt_otherwise.then(|| attribute.source.trim_matches('"').into());
+        attribute
+            .value
+            .clone()
+            .into_iter()
+            .chain(spelling)
+            .map(|value| (attribute.name.clone(), value))
+            .collect::<Vec<_>>()
+    };
+    body.all_attributes().into_iter().flat_map(spellings).collect()
 }
 
 fn apparent_values(path: &Path) -> Vec<Value> {
+    // The engine cannot quote a file that is missing either, and a pipe's content is not ours to take.
     let text = hcl::read_text(path).unwrap_or_default();
     let value = |line: &str| {
         let after_name =

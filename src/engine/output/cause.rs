@@ -26,6 +26,8 @@ pub enum Cause {
     MovedButConfigured(Vec<String>),
     NeedsInit,
     StateLocked,
+    /// Init was given backend settings of these names, which the backend does not have.
+    UnknownSettings(Vec<String>),
     /// The backend did not take the new state, which is now in `errored.tfstate` or only in the engine's output.
     StateNotSaved,
     /// The backend has no state for this workspace.
@@ -83,6 +85,11 @@ impl Cause {
             Self::Other
         } else if says(&["Error: Cycle:"]) {
             Self::DependencyCycle
+        } else if verb == "init"
+            && let rejected = rejected_names(&words)
+            && !rejected.is_empty()
+        {
+            Self::UnknownSettings(rejected)
         } else if says(&["Reserved argument name in module block", "Provider source not supported"]) {
             Self::NeedsProviderSources
         } else if says(&["legacy provider address", "provider -/", "registry.terraform.io/-/"]) {
@@ -136,4 +143,11 @@ impl Cause {
     pub fn is_about_provider(&self) -> bool {
         matches!(self, Self::LegacyProviderAddress | Self::NeedsUpgrade | Self::ProviderUnavailable)
     }
+}
+
+fn rejected_names(words: &str) -> Vec<String> {
+    const OPENINGS: [&str; 3] =
+        ["An argument named \"", "The backend configuration argument \"", "No argument or block type is named \""];
+    let rests = OPENINGS.iter().flat_map(|opening| words.split(opening).skip(1));
+    rests.filter_map(|rest| Some(rest.split_once('"')?.0.into())).collect()
 }

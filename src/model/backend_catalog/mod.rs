@@ -121,7 +121,7 @@ fn flattened(settings: &Map<String, Value>) -> BTreeMap<String, String> {
 
 fn flatten(name: &str, value: &Value, found: &mut BTreeMap<String, String>) {
     // `-backend-config` takes an object or a list as text.
-    let collection = value.as_str().filter(|text| text.trim_start().starts_with(['{', '['])).and_then(hcl::constant_of);
+    let collection = value.as_str().and_then(hcl::collection_in);
     match collection.as_ref().unwrap_or(value) {
         Value::Object(entries) => {
             entries.iter().for_each(|(inner, value)| flatten(&format!("{name}.{inner}"), value, found));

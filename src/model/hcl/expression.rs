@@ -261,6 +261,11 @@ pub fn is_expression(text: &str) -> bool {
     Parser::new(text, &|_| 0).sole_expression().is_ok()
 }
 
+/// The list or object that a string spells out, in JSON or in HCL.
+pub fn collection_in(text: &str) -> Option<Value> {
+    text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok().or_else(|| constant_of(text)))?
+}
+
 pub fn constant_of(text: &str) -> Option<Value> {
     Parser::new(text, &|_| 0).sole_expression().ok()?
 }

@@ -18,7 +18,7 @@ mod text;
 mod write;
 
 pub use body::{Attribute, Block, Body};
-pub use expression::{constant_of, is_expression, name_pairs};
+pub use expression::{collection_in, constant_of, is_expression, name_pairs};
 pub use read::read_text;
 pub use text::{is_identifier, normalised, scalar_text};
 pub use write::{encode, quote};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::cycle::graph::Cycle;
 use crate::model::plan::Plan;
 use crate::model::snapshot::Snapshot;
-use crate::model::state::{Outputs, without_sensitive_values};
+use crate::model::state::Outputs;
 use crate::policy::outcome::{Evidence, Outcome, outcome};
 use crate::system::process::Finished;
 
@@ -38,7 +38,7 @@ impl Journal {
 
     /// For a task that has nothing to do.
     pub fn keep_outputs(&mut self, current: &Snapshot) {
-        self.planned_outputs = without_sensitive_values(current.outputs().clone());
+        self.planned_outputs = current.outputs().clone();
         self.outputs = current.outputs().clone();
     }
 }

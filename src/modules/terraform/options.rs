@@ -101,7 +101,7 @@ options! {
         timeout: Option<u64> = Int(1),
         /// A file that the engine's output is appended to as it happens, with secrets masked and mode 0600.
         log_file: Option<PathBuf> = Path,
-        /// Leave `value` out of sensitive outputs.
+        /// Leave `value` out of sensitive outputs, and mask copies of secrets in the others.
         hide_sensitive_outputs: bool = Bool => default("false"),
         /// Addresses of instances to replace. They are replaced in every run that names them.
         replace: Vec<String> = List(&Str),

@@ -13,10 +13,10 @@ use crate::ansible::reply::Reply;
 use crate::engine::cli::Engine;
 use crate::engine::failure::Failure;
 use crate::engine::output::{diagnostics, events};
-use crate::model::state::without_sensitive_values;
 use crate::policy::outcome::Outcome;
 use crate::project::transcript::Transcript;
 use crate::secrets::Secrets;
+use crate::secrets::structured::{DistinctNames, hide_sensitive};
 use crate::system::process::Finished;
 
 const LONGEST_TEXT: u64 = 8 << 20;
@@ -54,7 +54,8 @@ pub fn reply(
     if result.is_ok() {
         reply.set("command", &journal.command);
     }
-    reply.fields.iter_mut().for_each(|(key, value)| mask_field(key, value, secrets));
+    let mut names = DistinctNames::default();
+    reply.fields.iter_mut().for_each(|(key, value)| mask_field(key, value, secrets, &mut names));
 
     let (stdout, stderr) = engine_text(&journal, failure, transcript);
     if let Some(diff) = diff(&journal, transcript).filter(|_| request.mode.diff) {
@@ -63,18 +64,10 @@ pub fn reply(
     match &result {
         Ok(()) => {
             if request.is_preview() {
-                let mut planned = std::mem::take(&mut journal.planned_outputs);
-                planned.values_mut().for_each(|output| mask_output(output, secrets));
-                reply.set("planned_outputs", planned);
+                reply.set("planned_outputs", hide_sensitive(std::mem::take(&mut journal.planned_outputs), secrets));
             }
-            let mut outputs = std::mem::take(&mut journal.outputs);
-            if request.hides_sensitive_outputs {
-                outputs = without_sensitive_values(outputs);
-                outputs
-                    .values_mut()
-                    .filter(|output| output["sensitive"] == true)
-                    .for_each(|output| mask_output(output, secrets));
-            }
+            let outputs = std::mem::take(&mut journal.outputs);
+            let outputs = if request.hides_sensitive_outputs { hide_sensitive(outputs, secrets) } else { outputs };
             reply.fields.insert("outputs".into(), outputs.into());
         }
         Err(error) => {
@@ -120,41 +113,13 @@ fn describe_changes(reply: &mut Reply, outcome: &Outcome, has_failed: bool) {
     reply.set("drift", outcome.drift().collect::<Vec<_>>());
 }
 
-fn mask_field(key: &str, value: &mut Value, secrets: &Secrets) {
+fn mask_field(key: &str, value: &mut Value, secrets: &Secrets, names: &mut DistinctNames) {
     match value {
         _ if NAME_KEYS.contains(&key) => {}
-        // Only an instance key can be a copy of a value.
-        Value::String(address) if key.ends_with("address") => {
-            if let Some(start) = address.find("[\"") {
-                *address =
-                    format!("{}{}", &address[..start], secrets.mask(&format!("a{}", &address[start..])).split_off(1));
-            }
-        }
+        Value::String(address) if key.ends_with("address") => *address = names.mask_address(address, secrets),
         Value::String(text) => *text = secrets.mask(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| mask_field(key, item, secrets)),
-        Value::Object(entries) => entries.iter_mut().for_each(|(key, item)| mask_field(key, item, secrets)),
-        _ => {}
-    }
-}
-
-/// The type of an object spells out its keys.
-fn mask_output(output: &mut Value, secrets: &Secrets) {
-    for part in ["value", "type"] {
-        output.get_mut(part).into_iter().for_each(|value| mask_value(value, secrets));
-    }
-}
-
-fn mask_value(value: &mut Value, secrets: &Secrets) {
-    match value {
-        Value::String(text) => *text = secrets.mask(text),
-        Value::Number(number) if secrets.occur_in(&number.to_string()) => {
-            *value = secrets.mask(&number.to_string()).into()
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| mask_value(item, secrets)),
-        Value::Object(entries) => {
-            entries.values_mut().for_each(|item| mask_value(item, secrets));
-            *entries = std::mem::take(entries).into_iter().map(|(key, item)| (secrets.mask(&key), item)).collect();
-        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_field(key, item, secrets, names)),
+        Value::Object(entries) => entries.iter_mut().for_each(|(key, item)| mask_field(key, item, secrets, names)),
         _ => {}
     }
 }

@@ -25,6 +25,7 @@ use crate::project::init::Init;
 use crate::project::open::{Project, Writer};
 use crate::project::prepare::{Readiness, prepare};
 use crate::project::transcript::Transcript;
+use crate::project::values;
 use crate::system::{panics, scratch, stop};
 
 pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Reply> {
@@ -71,6 +72,9 @@ fn run_attempts(
         let Err(error) = run_attempt(request, &mut project, &mut init, journal) else {
             return engine.version().map(drop);
         };
+        if let Some(Cause::UnknownSettings(names)) = Failure::cause_of(&error) {
+            values::learn_rejected_settings(&request.source, names, &mut project.transcript.secrets);
+        }
         match init.next_attempt.filter(|_| may_start_over(&error, journal)) {
             Some(next) => attempt = next,
             None => return Err(explain_cycles(request, &mut project, journal, error)),
