@@ -1,13 +1,11 @@
 //! `ansible-terraform install`: puts the modules where Ansible finds them.
 
 use std::fs::{File, Permissions};
-use std::io::ErrorKind;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::{env, fs, path};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::{Map, Value};
 
 use crate::ansible::docs::Manual;
 use crate::engine::environment::Environment;
@@ -108,27 +106,40 @@ pub fn overlay(collections: &Path, environment: &Environment) -> Result<String> 
 
 /// The copy of community.general that Ansible would use without any overlay.
 fn installed_collection(environment: &Environment) -> Result<Option<PathBuf>> {
+    let runner = Runner::new(environment.temp_dir());
+    let ask = |program: &Path, args: &[&str]| {
+        let (args, dir) = (args.iter().map(|word| word.to_string()).collect(), &env::current_dir()?);
+        let invocation =
+            Invocation { program, args, dir, env: Overrides::new(), forwards_interrupt: true, is_expendable: true };
+        let run = runner.start(&invocation)?.wait();
+        ensure!(run.rc == 0, "`{}` failed: {}", run.command, fs::read_to_string(&run.stderr)?);
+        anyhow::Ok(fs::read_to_string(&run.stdout)?)
+    };
+    // `ansible-galaxy collection list` will not do: it sorts the folders by name, not by precedence.
     let program = launcher::on_path("ansible-galaxy".as_ref(), environment)
         .context("ansible-galaxy is needed on PATH, to find community.general")?;
-    let runner = Runner::new(environment.temp_dir());
-    let args = ["collection", "list", "--format", "json"].map(String::from).into();
-    let invocation = Invocation {
-        program: &program,
-        args,
-        dir: &env::current_dir()?,
-        env: Overrides::new(),
-        forwards_interrupt: true,
+    let about = ask(&program, &["--version"])?;
+    let fact = |name: &str| {
+        about
+            .lines()
+            .find_map(|line| line.trim().strip_prefix(name))
+            .with_context(|| format!("`ansible-galaxy --version` lacks `{name}`"))
     };
-    let run = runner.start(&invocation)?.wait();
-    let complaint = fs::read_to_string(&run.stderr)?;
-    if run.rc != 0 && complaint.contains("None of the provided paths") {
-        return Ok(None);
+    let mut roots: Vec<PathBuf> = fact("ansible collection location = ")?.split(':').map(PathBuf::from).collect();
+    // After those, Ansible looks where its Python does. Before 2.14 it does not name that, but runs from its folder.
+    let named_python =
+        fact("python version = ")?.rsplit_once(" (/").map(|(_, path)| Path::new("/").join(path.trim_end_matches(')')));
+    let python = named_python
+        .or_else(|| Some(program.canonicalize().ok()?.with_file_name("python3")))
+        .filter(|python| python.exists());
+    match python {
+        Some(python) => roots.extend(
+            ask(&python, &["-c", "import sys; print(*filter(None, sys.path), sep='\\n')"])?.lines().map(PathBuf::from),
+        ),
+        None => roots.extend(Path::new(fact("ansible python module location = ")?).parent().map(PathBuf::from)),
     }
-    ensure!(run.rc == 0, "`{}` failed: {complaint}", run.command);
-    let (roots, _) =
-        files::find_json::<Map<String, Value>>(&run.stdout, |_| true)?.context("ansible-galaxy printed no JSON")?;
-    let copies = roots.keys().map(|root| Path::new(root).join(COLLECTION));
-    let is_overlay =
-        |copy: &PathBuf| !copy.join(OVERLAY_MARKER).metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-    Ok(copies.filter(|copy| copy.is_dir()).find(|copy| !is_overlay(copy)))
+    let folders = roots
+        .into_iter()
+        .map(|root| if root.ends_with("ansible_collections") { root } else { root.join("ansible_collections") });
+    Ok(folders.map(|folder| folder.join(COLLECTION)).find(|copy| copy.is_dir() && !copy.join(OVERLAY_MARKER).exists()))
 }

@@ -13,9 +13,9 @@ use super::launcher::Launcher;
 use super::output::{answers, diagnostics};
 use super::version::{Feature, Version};
 use super::{launcher, terragrunt};
-use crate::system::process;
 use crate::system::process::{Finished, Invocation, Overrides, Runner, Running};
 use crate::system::scratch::Scratch;
+use crate::system::{memory, process};
 
 /// Terraform or OpenTofu, bound to one project. It asks each question about itself at most once.
 pub struct Engine {
@@ -154,10 +154,22 @@ impl Engine {
         Ok(process::command_line(self.program()?, &self.launcher.arguments(&command.args)))
     }
 
+    /// The memory that is free now, unless the engine is too old to keep to a limit.
+    fn memory_to_tune_with(&self) -> Option<u64> {
+        memory::available().filter(|_| self.version.get().is_none_or(|version| version.has(Feature::MEMORY_LIMIT)))
+    }
+
     fn spawn(&self, command: &Command, args: Vec<String>, dir: &Path, extra: Overrides) -> Result<Running> {
-        let mut env = self.environment.overrides_for(command)?;
+        let mut env = self.environment.overrides_for(command, self.memory_to_tune_with())?;
         env.extend(self.launcher.overrides().into_iter().chain(extra));
         let forwards_interrupt = self.launcher.forwards_interrupt();
-        self.runner.start(&Invocation { program: self.program()?, args, dir, env, forwards_interrupt })
+        let mut added = self.environment.user_flags(command.verb);
+        if command.verb == "init"
+            && let Some(unit) = self.rendered()?
+        {
+            added += &unit.terraform["extra_arguments"].to_string();
+        }
+        let is_expendable = command.writes_no_state(&added);
+        self.runner.start(&Invocation { program: self.program()?, args, dir, env, forwards_interrupt, is_expendable })
     }
 }

@@ -21,6 +21,8 @@ pub struct Command {
     pub hidden_flags: Vec<String>,
     /// `None` leaves the directory's selection in force.
     pub workspace: Option<String>,
+    /// A plugin cache to use instead of the user's.
+    pub plugin_cache: Option<PathBuf>,
 }
 
 /// How init is to treat the backend and the providers.
@@ -69,6 +71,15 @@ impl Command {
             .each("-replace", &scope.replace)
     }
 
+    /// Whether it is sure to write no state, given the flags that the user may have added to it.
+    pub fn writes_no_state(&self, user_flags: &str) -> bool {
+        let migrates = |flags: &str| flags.contains("-force-copy") || flags.contains("-migrate-state");
+        match self.verb {
+            "init" => !self.args.iter().any(|flag| migrates(flag)) && !migrates(user_flags),
+            verb => self.is_query() || matches!(verb, "plan" | "info print"),
+        }
+    }
+
     /// Whether it only answers a question of ours. Such an answer holds secrets and is never shown.
     pub fn is_query(&self) -> bool {
         matches!(
@@ -85,7 +96,7 @@ impl Commands {
 
     pub fn bare(&self, verb: &'static str) -> Command {
         let args = verb.split(' ').map(String::from).collect();
-        Command { verb, args, hidden_flags: Vec::new(), workspace: self.workspace.clone() }
+        Command { verb, args, hidden_flags: Vec::new(), workspace: self.workspace.clone(), plugin_cache: None }
     }
 
     fn start(&self, verb: &'static str) -> Command {

@@ -7,24 +7,30 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::ancestry::Ancestry;
 use super::commands::Command;
+use crate::files;
+use crate::model::hcl;
 use crate::system::lock::Claimant;
 use crate::system::process::Overrides;
 
 pub const DEFAULT_DATA_DIR: &str = ".terraform";
 /// Linux refuses a longer string in the environment.
 const LONGEST_VARIABLE: usize = 128 * 1024 - 64;
+const AMPLE_MEMORY: u64 = 4 << 30;
 
 /// The variables as they were when the program started. No other code reads the process's environment.
 #[derive(Clone, Default)]
 pub struct Environment {
     variables: BTreeMap<OsString, OsString>,
     temp_dir: PathBuf,
+    ancestry: Ancestry,
 }
 
 impl Environment {
     pub fn capture() -> Self {
-        Self { variables: env::vars_os().collect(), temp_dir: env::temp_dir() }
+        let mut variables = env::vars_os().collect();
+        Self { ancestry: Ancestry::take_from(&mut variables), variables, temp_dir: env::temp_dir() }
     }
 
     #[cfg(test)]
@@ -60,7 +66,7 @@ impl Environment {
 
     /// Us, as somebody who takes locks under `name`.
     pub fn claimant(&self, name: Option<String>) -> Claimant {
-        Claimant { name, temp_dir: self.temp_dir.clone() }
+        Claimant { name, temp_dir: self.temp_dir.clone(), ancestors: self.ancestry.tasks.clone() }
     }
 
     /// Where the engine keeps its backend record, providers and modules.
@@ -72,6 +78,29 @@ impl Environment {
     pub fn cli_config_files(&self) -> Vec<PathBuf> {
         let in_home = self.path("HOME").into_iter().flat_map(|home| [home.join(".terraformrc"), home.join(".tofurc")]);
         self.path("TF_CLI_CONFIG_FILE").map(PathBuf::from).into_iter().chain(in_home).collect()
+    }
+
+    /// The folder in which all projects share their providers, if there is one.
+    pub fn plugin_cache(&self, working_dir: &Path) -> Option<PathBuf> {
+        let configured = || {
+            // A file that is named in the environment takes the place of the others.
+            let files =
+                self.cli_config_files().into_iter().take(if self.get("TF_CLI_CONFIG_FILE").is_some() { 1 } else { 2 });
+            let setting = |line: &str| {
+                hcl::constant_of(
+                    line.trim()
+                        .strip_prefix("plugin_cache_dir")?
+                        .trim()
+                        .strip_prefix('=')?
+                        .replace("${", "$${")
+                        .as_str(),
+                )
+            };
+            let typed =
+                files.filter_map(|file| hcl::read_text(&file)).find_map(|text| text.lines().find_map(setting))?;
+            Some(PathBuf::from(&*shellexpand::env_with_context_no_errors(typed.as_str()?, |name| self.exactly(name))))
+        };
+        self.path("TF_PLUGIN_CACHE_DIR").map(PathBuf::from).or_else(configured).map(|dir| working_dir.join(dir))
     }
 
     pub fn workspace(&self) -> Option<&str> {
@@ -119,16 +148,22 @@ impl Environment {
         self.user_flag_values("state").pop().map(|name| working_dir.join(name))
     }
 
-    /// How the engine's environment differs from ours when it runs `command`.
-    pub fn overrides_for(&self, command: &Command) -> Result<Overrides> {
+    /// How the engine's environment differs from ours when it runs `command`, with this much memory free.
+    pub fn overrides_for(&self, command: &Command, free_memory: Option<u64>) -> Result<Overrides> {
         let mut overrides = Overrides::new();
         let mut set = |name: &str, value: Option<&str>| overrides.insert(name.into(), value.map(String::from));
         if self.get("CHECKPOINT_DISABLE").is_none() {
             set("CHECKPOINT_DISABLE", Some("1"));
         }
-        // Collecting garbage less often trades memory for time; docs/performance.md has the figures.
-        if self.get("GOGC").is_none() && self.get("GOMEMLIMIT").is_none() {
+        // Collecting garbage less often trades memory for time; docs/performance.md has the figures. Near the limit
+        // the collector runs as often as it must. Each provider inherits it, hence only a share of what is free.
+        let is_tuned_by_user = self.get("GOGC").is_some() || self.get("GOMEMLIMIT").is_some();
+        if let Some(free) = free_memory.filter(|free| *free >= AMPLE_MEMORY && !is_tuned_by_user) {
             set("GOGC", Some("400"));
+            set("GOMEMLIMIT", Some(&(free / 3).to_string()));
+        }
+        if let Some(cache) = &command.plugin_cache {
+            set("TF_PLUGIN_CACHE_DIR", Some(&files::text(cache)));
         }
         if let Some(workspace) = &command.workspace {
             set("TF_WORKSPACE", Some(workspace));
@@ -148,7 +183,7 @@ impl Environment {
             );
             set(&name, Some(&flags));
         }
-        Ok(overrides)
+        Ok(self.ancestry.pass_on(overrides, |name| self.exactly(name)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Running Terraform or OpenTofu, and reading what they print. Knows no Ansible.
 
+mod ancestry;
 pub mod cli;
 pub mod commands;
 pub mod environment;

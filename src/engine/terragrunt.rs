@@ -21,6 +21,9 @@ pub struct Rendered {
     _telltale: IgnoredAny,
     download_dir: Option<PathBuf>,
     pub inputs: Option<Map<String, Value>>,
+    /// The unit's `terraform` block.
+    #[serde(default)]
+    pub terraform: Value,
     prevent_destroy: Option<bool>,
     exclude: Option<Exclusion>,
 }

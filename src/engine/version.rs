@@ -36,6 +36,8 @@ impl Feature {
     pub const REPLACE: Self = Self::since("0.15.2", FIRST_OPENTOFU);
     pub const REFRESH_ONLY: Self = Self::since("0.15.4", FIRST_OPENTOFU);
     pub const MOVED: Self = Self::since("1.1", FIRST_OPENTOFU);
+    /// It is built with a Go that heeds `GOMEMLIMIT`.
+    pub const MEMORY_LIMIT: Self = Self::since("1.3", FIRST_OPENTOFU);
     pub const IMPORT: Self = Self::since("1.5", FIRST_OPENTOFU);
     pub const REMOVED: Self = Self::since("1.7", "1.7");
     pub const REMOVED_LIFECYCLE: Self = Self::since("1.7", "1.10");

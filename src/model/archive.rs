@@ -41,6 +41,14 @@ impl Archive {
         ZipArchive::new(BufReader::new(File::open(plan).ok()?)).ok().map(Self)
     }
 
+    /// The size of all members, unpacked. That of an encrypted plan is a generous guess from the size of its file.
+    pub fn content_size(plan: &Path) -> Option<u64> {
+        match Self::open(plan) {
+            Some(archive) => archive.0.decompressed_size()?.try_into().ok(),
+            None => Some(plan.metadata().ok()?.len() * 50),
+        }
+    }
+
     fn member(&mut self, name: &str) -> Option<impl Read> {
         self.0.by_name(name).ok()
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::address::qualified;
 use super::hcl;
-use super::hcl::{Block, Body};
+use super::hcl::{Attribute, Block, Body};
 use crate::files;
 use crate::files::file_names;
 
@@ -113,6 +113,28 @@ impl Module {
             file.body.is_none() && hcl::read_text(&file.path).is_none_or(|text| text.contains("backend"))
         };
         self.backend().is_some_and(has_expression) || self.files.iter().any(may_hide_one)
+    }
+
+    /// The providers that it needs installed, each by the last part of its address.
+    pub fn provider_types(&self) -> BTreeSet<String> {
+        let required =
+            self.settings().filter(|block| block.kind == "required_providers").flat_map(|block| &block.body.attributes);
+        let type_of =
+            |entry: &Attribute| Some(entry.value.as_ref()?["source"].as_str()?.rsplit('/').next()?.to_lowercase());
+        let mut types: HashMap<&str, String> =
+            required.map(|entry| (entry.name.as_str(), type_of(entry).unwrap_or(entry.name.clone()))).collect();
+        for (_, block) in self.blocks() {
+            let name = match block.kind.as_str() {
+                "provider" => block.name(),
+                "resource" | "data" | "ephemeral" if block.body.attribute("provider").is_none() => {
+                    block.name().split('_').next().unwrap_or_default()
+                }
+                _ => continue,
+            };
+            types.entry(name).or_insert(name.into());
+        }
+        // That one is built in.
+        types.into_values().filter(|name| name != "terraform").collect()
     }
 
     /// The source of each module call, in order of name.

@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::init_record::InitRecord;
 use super::open::Project;
-use crate::engine::commands::InitFlags;
+use super::plugin_cache;
+use crate::engine::commands::{Command, InitFlags};
 use crate::engine::failure::Failure;
 use crate::engine::inputs;
 use crate::engine::output::cause::Cause;
@@ -151,7 +152,10 @@ fn run_in(project: &mut Project, flags: &InitFlags, workspace: Option<&str>) -> 
     let settings =
         inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
     let variables = project.early_variables(Feature::VARIABLES_AT_INIT)?;
-    project.run(&project.commands.in_workspace(workspace).init(flags, &settings, &variables))?;
+    let plugin_cache = plugin_cache::claim_for_init(project, flags.upgrade)?;
+    let outcome = project
+        .run(&Command { plugin_cache, ..project.commands.in_workspace(workspace).init(flags, &settings, &variables) });
+    plugin_cache::protect(project).and(outcome)?;
     Ok(stop::check()?)
 }
 

@@ -8,6 +8,7 @@ pub mod locks;
 mod log;
 mod migrate;
 pub mod open;
+mod plugin_cache;
 pub mod prepare;
 mod probe;
 pub mod providers;

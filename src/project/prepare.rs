@@ -10,7 +10,7 @@ use super::init::{Footprint, Init};
 use super::open::Project;
 use super::probe::{self, Probe};
 use super::providers::Replacement;
-use super::{migrate, providers, recovery, state};
+use super::{migrate, plugin_cache, providers, recovery, state};
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::model::backend;
@@ -43,7 +43,7 @@ pub fn prepare(
             false => return Ok(Readiness::AwaitsRewrite),
         },
         true => init.run(project, &init.flags()),
-        false => Ok(()),
+        false => plugin_cache::protect(project),
     };
     // Init fails on a state that names a provider which no longer exists, but it has set up the backend by then.
     let may_be_mended =

@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::open::Project;
 use super::source::Source;
 use super::transcript::Transcript;
-use super::{probe, settled, state, workspace};
+use super::{plugin_cache, probe, settled, state, workspace};
 use crate::engine::cli::Engine;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
@@ -97,7 +97,7 @@ impl Reader {
         if source.dir.join("terragrunt.hcl").is_file() {
             self.engine.program()?;
         }
-        let project = Project::open(&self.engine, source, &mut self.transcript, None)?;
+        let mut project = Project::open(&self.engine, source, &mut self.transcript, None)?;
         let location = &project.location;
         if let Some(content) = named {
             ensure!(
@@ -112,6 +112,10 @@ impl Reader {
                 format!(": {}", source.dir.display())
             ));
         }
+        if !location.is_surely_local {
+            plugin_cache::protect(&mut project)?;
+        }
+        let location = &project.location;
         refuse_missing_workspace(&project)?;
         if !location.is_surely_local {
             return Ok(Found::BehindEngine(project.into()));

@@ -27,7 +27,7 @@ use crate::model::spare;
 use crate::notice::Notice;
 use crate::policy::refactor::{Refactoring, STILL_CONFIGURED};
 use crate::system::process::{Finished, Running};
-use crate::system::stop;
+use crate::system::{memory, stop};
 
 /// A plan file that the engine made without error, or that the user supplied. Its JSON costs a process, so it is
 /// read only when it is first needed.
@@ -112,9 +112,13 @@ impl SavedPlan {
         Ok(project.commands.show_json(&project.early_variables(Feature::VARIABLES_AT_INIT)?, &self.origin.file))
     }
 
-    /// Starts reading the details in the background.
+    /// Starts reading the details in the background, if there is memory for a second engine.
     pub fn ask_details(&self, project: &Project) -> Result<()> {
-        if self.details.get().is_none() {
+        // An engine takes some 50 times the size of its plan's content, and up to twice that when it is tuned.
+        let needed = || Some((1 << 30) + 200 * Archive::content_size(&self.origin.file)?);
+        if self.details.get().is_none()
+            && memory::available().zip(needed()).is_some_and(|(free, needed)| free >= needed)
+        {
             self.showing.set(Some(project.engine.start(&self.show_command(project)?)?));
         }
         Ok(())

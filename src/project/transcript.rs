@@ -115,7 +115,7 @@ impl Transcript {
         let failure = error.downcast_ref::<Failure>();
         let mut notice = match (stop::check(), error.downcast_ref::<Notice>(), failure) {
             (Err(stopped), None, _) if failure.is_some() || error.is::<Stopped>() => {
-                Notice::plain(format!("Stopped: {stopped}"))
+                Notice::plain(format!("Stopped: {stopped}{}", after_a_kill(failure)))
             }
             (_, None, Some(failure)) => Notice::plain(failure.to_string()),
             _ => Notice::of(error),
@@ -176,4 +176,21 @@ impl Transcript {
         let shown: Vec<String> = self.renames.values().map(|name| self.secrets.mask(name)).collect();
         files::searcher(self.renames.keys()).replace_all(&text, &shown)
     }
+}
+
+/// What to add to the message of a stopped task.
+fn after_a_kill(failure: Option<&Failure>) -> String {
+    if !stop::has_killed() {
+        return String::new();
+    }
+    let may_hold_lock = failure.is_none_or(|failure| !failure.is_query);
+    let lock = if may_hold_lock {
+        "It may have left a lock on the state, which `force-unlock` releases"
+    } else {
+        "It held no lock"
+    };
+    format!(
+        ". The engine was killed, as it had not ended {} s after its interrupt. It was writing no state. {lock}",
+        stop::GRACE.as_secs()
+    )
 }

@@ -27,6 +27,8 @@ pub struct Claimant {
     pub name: Option<String>,
     /// Where lock files go if /tmp is not writable.
     pub temp_dir: PathBuf,
+    /// The processes that wait for this one to end. Waiting for a lock of theirs would never end.
+    pub ancestors: Vec<u32>,
 }
 
 /// One request for a lock.
@@ -74,6 +76,12 @@ impl Claimant {
 }
 
 impl Lock {
+    /// An exclusive lock on a directory, if that takes no waiting.
+    pub fn try_directory(path: &Path) -> Option<Self> {
+        let lock = Self { file: File::open(path).ok()?, own_files: Vec::new() };
+        lock.try_lock_exclusive().then_some(lock)
+    }
+
     /// Turns an exclusive lock into a shared one. The kernel does not promise to do that in one step.
     pub fn share(&self) -> Result<()> {
         Ok(self.file.lock_shared()?)
@@ -130,15 +138,22 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
         Err(TryLockError::Error(error)) => return Err(error).with_context(failed),
         Err(TryLockError::WouldBlock) => {}
     }
+    if let Some((_, outer)) = holders(key, claim).into_iter().find(|(pid, _)| claim.claimant.ancestors.contains(pid)) {
+        bail!(
+            "cannot wait for {}: it is held by {outer}, which runs this task from a provisioner or a hook",
+            claim.subject
+        );
+    }
     let block = move || if shared { file.lock_shared() } else { file.lock() }.map(|()| file);
     match stop::wait_for(claim.timeout.saturating_sub(started.elapsed()), block)? {
         Some(locked) => locked.with_context(failed),
         None => {
+            let holders: Vec<String> = holders(key, claim).into_iter().map(|(_, holder)| holder).collect();
             bail!(
                 "gave up waiting for {} after {} s: it is held by {}",
                 claim.subject,
                 claim.timeout.as_secs(),
-                holders(key, claim)
+                if holders.is_empty() { "another process".into() } else { holders.join(", ") }
             )
         }
     }
@@ -153,14 +168,18 @@ fn leave_note(key: &str, claim: &Claim) -> Option<PathBuf> {
     Some(path)
 }
 
-fn holders(key: &str, claim: &Claim) -> String {
+/// The living processes that have left a note for a lock, each with its ID. Others may hold it without one.
+fn holders(key: &str, claim: &Claim) -> Vec<(u32, String)> {
     let describe = |entry: fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.strip_prefix(key)?.strip_prefix('.')?.parse().ok()?;
-        let alive = test_kill_process(Pid::from_raw(pid)?) != Err(rustix::io::Errno::SRCH);
+        let pid: u32 = entry.file_name().to_str()?.strip_prefix(key)?.strip_prefix('.')?.parse().ok()?;
+        let is_alive = test_kill_process(Pid::from_raw(pid.try_into().ok()?)?) != Err(rustix::io::Errno::SRCH);
+        if !is_alive {
+            let _ = fs::remove_file(entry.path());
+        }
         let is_note = entry.file_type().ok()?.is_file();
-        (alive && is_note).then(|| format!("process {pid} ({})", fs::read_to_string(entry.path()).unwrap_or_default()))
+        // Another user's note may not be readable, and then the process ID has to do.
+        (is_alive && is_note)
+            .then(|| (pid, format!("process {pid} ({})", fs::read_to_string(entry.path()).unwrap_or_default())))
     };
-    let holders: Vec<String> =
-        fs::read_dir(folder(claim).unwrap_or_default()).into_iter().flatten().flatten().filter_map(describe).collect();
-    if holders.is_empty() { "another process".into() } else { holders.join(", ") }
+    folder(claim).into_iter().flat_map(fs::read_dir).flatten().flatten().filter_map(describe).collect()
 }

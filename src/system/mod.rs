@@ -1,6 +1,7 @@
 //! Processes, signals, locks and scratch space. Knows neither Ansible nor Terraform.
 
 pub mod lock;
+pub mod memory;
 pub mod panics;
 pub mod process;
 pub mod scratch;

@@ -30,6 +30,8 @@ pub struct Invocation<'a> {
     pub env: Overrides,
     /// The program passes an interrupt on by itself, so the rest of its process group must not get one.
     pub forwards_interrupt: bool,
+    /// It cannot be writing state, so it may be killed if it ignores an interrupt.
+    pub is_expendable: bool,
 }
 
 /// A process that has ended, as the result's `steps` lists it.
@@ -89,7 +91,7 @@ impl Runner {
             };
         }
         let started = Instant::now();
-        let (child, target) = stop::adopt(|| {
+        let (child, target) = stop::adopt(invocation.is_expendable, || {
             let child = expression.start().with_context(|| format!("cannot run {}", invocation.program.display()))?;
             let pid = stop::Target::try_from(child.pids()[0])?;
             Ok((child, if invocation.forwards_interrupt { pid } else { -pid }))

@@ -10,6 +10,8 @@ use std::{fmt, thread};
 use anyhow::Result;
 
 const CLEANUP_LIMIT: Duration = Duration::from_secs(60);
+/// How long a child that may be killed gets to end after its interrupt. Terragrunt passes one on after 15 s.
+pub const GRACE: Duration = Duration::from_secs(20);
 
 /// Why the task was asked to stop.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +38,9 @@ struct Shared {
     stopped: Option<Stopped>,
     is_cleaning_up: bool,
     uninterrupted: Vec<Target>,
+    /// The running children that lose nothing by being killed.
+    expendable: Vec<Target>,
+    has_killed: bool,
     wake_waiter: Option<Box<dyn FnOnce() + Send>>,
     front: Option<UnixStream>,
 }
@@ -44,6 +49,8 @@ static SHARED: Mutex<Shared> = Mutex::new(Shared {
     stopped: None,
     is_cleaning_up: false,
     uninterrupted: Vec::new(),
+    expendable: Vec::new(),
+    has_killed: false,
     wake_waiter: None,
     front: None,
 });
@@ -92,10 +99,29 @@ pub(super) fn request(reason: Stopped) {
     for target in shared.uninterrupted.clone() {
         shared.toggle(target);
         interrupt(target);
+        if shared.expendable.contains(&target) {
+            thread::spawn(move || kill_after_grace(target));
+        }
     }
     if let Some(wake) = shared.wake_waiter.take() {
         wake();
     }
+}
+
+/// The engine does not act on an interrupt while it waits for a backend that never answers.
+fn kill_after_grace(target: Target) {
+    thread::sleep(GRACE);
+    let mut shared = shared();
+    if shared.expendable.contains(&target) {
+        shared.has_killed = true;
+        // SAFETY: `kill` touches no memory. Every child leads a process group, which goes with it.
+        unsafe { libc::kill(-target.abs(), libc::SIGKILL) };
+    }
+}
+
+/// Whether a child had to be killed, and so had no chance to tidy up.
+pub fn has_killed() -> bool {
+    shared().has_killed
 }
 
 pub fn after(limit: Duration) {
@@ -121,18 +147,21 @@ pub fn cleaning_up<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Starts a child unless a stop was requested. No request can fall between the check and the start.
-pub(super) fn adopt<T>(start: impl FnOnce() -> Result<(T, Target)>) -> Result<(T, Target)> {
+pub(super) fn adopt<T>(is_expendable: bool, start: impl FnOnce() -> Result<(T, Target)>) -> Result<(T, Target)> {
     let mut shared = shared();
-    if let Some(reason) = shared.stopped.filter(|_| !shared.is_cleaning_up) {
+    // Whatever made one child hang would hold up the tidying too.
+    if let Some(reason) = shared.stopped.filter(|_| !shared.is_cleaning_up || shared.has_killed) {
         return Err(reason.into());
     }
     let (child, target) = start()?;
     shared.toggle(target);
+    shared.expendable.extend(is_expendable.then_some(target));
     Ok((child, target))
 }
 
 pub(super) fn release(target: Target) {
     let mut shared = shared();
+    shared.expendable.retain(|other| *other != target);
     if shared.uninterrupted.contains(&target) {
         shared.toggle(target);
     }

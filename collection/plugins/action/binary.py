@@ -41,7 +41,7 @@ class ActionModule(PipelinedAction):
                 result.update(
                     self._execute_module(
                         module_name=f"ferric.terraform.{module}_linux_{machine}",
-                        module_args=plain(self._task.args),
+                        module_args=plain(self._arguments(module)),
                         task_vars=task_vars,
                         wrap_async=is_async,
                     )
@@ -50,6 +50,13 @@ class ActionModule(PipelinedAction):
             if not is_async:
                 self._remove_tmp_path(self._connection._shell.tmpdir)
         return result
+
+    def _arguments(self, module: str) -> dict[str, Any]:
+        arguments = dict(self._task.args)
+        # Over SSH the task keyword only makes Ansible stop listening, and the engine would run on unwatched.
+        if module == "terraform" and self._task.timeout and arguments.get("timeout") is None:
+            arguments["timeout"] = self._task.timeout
+        return arguments
 
     def _update_module_args(self, module_name: str, module_args: dict[str, Any], *args: Any, **kwargs: Any) -> None:
         super()._update_module_args(module_name, module_args, *args, **kwargs)
