@@ -27,5 +27,6 @@ mod stopping;
 mod suite;
 mod syntax;
 mod terragrunt;
+mod test_servers;
 mod variables;
 mod workspaces;

@@ -1,5 +1,7 @@
 mod ansible;
 mod builds;
+mod http_state;
+mod loopback;
 mod outcome;
 mod privilege;
 mod project;
@@ -12,6 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use ansible::*;
 pub use builds::*;
+pub use http_state::*;
 pub use outcome::Outcome;
 pub use privilege::*;
 pub use project::Project;
