@@ -104,3 +104,23 @@ fn the_http_server_can_refuse_writes_or_fall_silent() {
         ends(list, 0, "terraform_data.x");
     }
 }
+
+#[test]
+fn postgresql_keeps_and_locks_state() {
+    for binary in CURRENT {
+        let project = Project::on_pg(binary, GATED);
+        let settings = &project.defaults["backend_config"];
+        let stranger = json!({"conn_str": settings["conn_str"].as_str().unwrap().replace(PG_PASSWORD, "wrong")});
+        keeps_and_locks_state(&project, &pg_settings_of_another_login(settings), &stranger, "authentication failed");
+    }
+}
+
+#[test]
+fn consul_keeps_and_locks_state() {
+    for binary in CURRENT {
+        let project = Project::on_consul(binary, GATED);
+        let settings = &project.defaults["backend_config"];
+        let stranger = with(settings, json!({"access_token": "wrong"}));
+        keeps_and_locks_state(&project, &consul_settings_of_another_login(settings), &stranger, "403");
+    }
+}
