@@ -37,6 +37,8 @@ CONDA: dict[str, dict[str, list[str]]] = {
         "aws-4.39.0": ["terraform-provider-aws=4.39.0"],
         "local-2.9.0": ["terraform-provider-local=2.9.0"],
         "openssh": ["openssh=9.9p1"],
+        "postgresql": ["postgresql=18.6"],
+        "consul": ["consul=1.7.3"],
         "qemu": ["qemu-execve-aarch64"],
     },
     "lint": {

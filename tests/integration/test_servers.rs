@@ -1,4 +1,5 @@
 //! The servers that other tests rely on, tried with the bare engines so that a fault in one is not taken for ours.
+//! Not in `make quick`: it installs none of these servers.
 
 use std::process::{Child, Command, Stdio};
 
