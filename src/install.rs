@@ -109,8 +109,15 @@ fn installed_collection(environment: &Environment) -> Result<Option<PathBuf>> {
     let runner = Runner::new(environment.temp_dir());
     let ask = |program: &Path, args: &[&str]| {
         let (args, dir) = (args.iter().map(|word| word.to_string()).collect(), &env::current_dir()?);
-        let invocation =
-            Invocation { program, args, dir, env: Overrides::new(), forwards_interrupt: true, is_expendable: true };
+        let invocation = Invocation {
+            program,
+            args,
+            dir,
+            env: Overrides::new(),
+            input: None,
+            forwards_interrupt: true,
+            is_expendable: true,
+        };
         let run = runner.start(&invocation)?.wait();
         ensure!(run.rc == 0, "`{}` failed: {}", run.command, fs::read_to_string(&run.stderr)?);
         anyhow::Ok(fs::read_to_string(&run.stdout)?)

@@ -110,7 +110,11 @@ fn run_module(executable: &Path, args_file: &Path, environment: &Environment) ->
         }
         let name = module_name.as_deref().unwrap_or(module.manual.name);
         let variables = |name: &str| environment.exactly(name).map(String::from);
-        (module.run)(spec::parse(name, module.manual.options, arguments, &variables, &mut warnings)?, mode, environment)
+        (module.run)(
+            spec::parse(name, &module.manual.specs(), arguments, &variables, &mut warnings)?,
+            mode,
+            environment,
+        )
     });
     let mut reply = outcome.unwrap_or_else(|error| blank.failing(&error));
     reply.warnings.append(&mut warnings);

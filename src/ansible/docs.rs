@@ -9,7 +9,8 @@ pub struct Manual {
     pub name: &'static str,
     pub summary: &'static str,
     pub description: &'static [&'static str],
-    pub options: &'static [Spec],
+    /// In groups, so that modules can share some.
+    pub options: &'static [&'static [Spec]],
     pub results: &'static [ResultKey],
     /// Tasks in YAML.
     pub examples: &'static str,
@@ -21,6 +22,10 @@ pub struct ResultKey(pub &'static str, pub &'static str, pub &'static str, pub &
 const GENERATED: &str = "Generated from the option definitions by `make docs`. Do not edit.";
 
 impl Manual {
+    pub fn specs(&self) -> Vec<Spec> {
+        self.options.concat()
+    }
+
     /// The sidecar file for `ansible-doc -M`. JSON is YAML too.
     pub fn sidecar(&self) -> String {
         let page = json!({"DOCUMENTATION": self.documentation(), "EXAMPLES": self.examples, "RETURN": self.returns()});
@@ -66,7 +71,7 @@ if __name__ == "__main__":
         page += &self.description.join("\n\n");
         page +=
             &format!("\n\n```yaml\n{}```\n\n## Options\n\n| Option | Type | Meaning |\n|---|---|---|\n", self.examples);
-        for spec in self.options {
+        for spec in self.specs() {
             let alias = spec.alias.map(|alias| format!(" (alias `{alias}`)")).unwrap_or_default();
             let default = spec.default.map(|value| format!(", default `{value}`")).unwrap_or_default();
             let required = if spec.required { ", required" } else { "" };
@@ -86,7 +91,7 @@ if __name__ == "__main__":
             "short_description": self.summary,
             "description": self.description.iter().map(|text| markup(text)).collect::<Vec<_>>(),
             "author": ["The ansible-terraform maintainers"],
-            "options": describe_options(self.options),
+            "options": describe_options(&self.specs()),
         })
     }
 

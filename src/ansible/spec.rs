@@ -130,7 +130,12 @@ fn convert_all(specs: &[Spec], mut given: Map<String, Value>, variables: Variabl
     let mut converted = Map::new();
     for spec in specs {
         let name = spec.alias.filter(|alias| is_set(&given, alias)).unwrap_or(spec.name);
-        let value = given.remove(name).filter(|value| !value.is_null()).or(spec.default.map(Value::from));
+        // An empty string is what an unset variable in a template gives, and no path.
+        let is_path = matches!(spec.kind, Kind::Path | Kind::List(Kind::Path)) && !spec.required;
+        let value = given
+            .remove(name)
+            .filter(|value| !(value.is_null() || is_path && value == ""))
+            .or(spec.default.map(Value::from));
         let value = match (value, spec.kind) {
             (Some(value), kind) => convert(spec.name, kind, value, variables)?,
             (None, Kind::List(_)) => Value::Array(Vec::new()),
@@ -168,7 +173,11 @@ fn convert(name: &str, kind: Kind, value: Value, variables: Variables) -> Result
         Kind::Dict => coerce::dictionary(value).ok_or_else(|| unfit("dict: use JSON or key=value pairs"))?.into(),
         Kind::List(element) => {
             let items = coerce::list(value).ok_or_else(|| unfit("list"))?;
-            items.into_iter().map(|item| convert(name, *element, item, variables)).collect::<Result<_>>()?
+            items
+                .into_iter()
+                .filter(|item| !matches!(element, Kind::Path) || item != "")
+                .map(|item| convert(name, *element, item, variables))
+                .collect::<Result<_>>()?
         }
         Kind::Record(specs) => {
             let fields = coerce::dictionary(value).ok_or_else(|| unfit("dict"))?;

@@ -137,8 +137,9 @@ impl Engine {
     }
 
     /// Runs in another folder, with a data directory of its own.
-    pub fn run_in(&self, dir: &Path, command: &Command) -> Result<Finished> {
-        let running = self.spawn(command, command.args.clone(), dir, [("TF_DATA_DIR".into(), None)].into())?;
+    pub fn run_in(&self, dir: &Path, command: &Command, mut settings: Overrides) -> Result<Finished> {
+        settings.insert("TF_DATA_DIR".into(), None);
+        let running = self.spawn(command, command.args.clone(), dir, settings)?;
         Failure::unless_ok(command, running.wait())
     }
 
@@ -170,6 +171,14 @@ impl Engine {
             added += &unit.terraform["extra_arguments"].to_string();
         }
         let is_expendable = command.writes_no_state(&added);
-        self.runner.start(&Invocation { program: self.program()?, args, dir, env, forwards_interrupt, is_expendable })
+        self.runner.start(&Invocation {
+            program: self.program()?,
+            args,
+            dir,
+            env,
+            input: command.answer.as_deref(),
+            forwards_interrupt,
+            is_expendable,
+        })
     }
 }

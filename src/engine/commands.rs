@@ -23,6 +23,8 @@ pub struct Command {
     pub workspace: Option<String>,
     /// A plugin cache to use instead of the user's.
     pub plugin_cache: Option<PathBuf>,
+    /// A line for standard input, in case the engine asks a question.
+    pub answer: Option<String>,
 }
 
 /// How init is to treat the backend and the providers.
@@ -96,7 +98,14 @@ impl Commands {
 
     pub fn bare(&self, verb: &'static str) -> Command {
         let args = verb.split(' ').map(String::from).collect();
-        Command { verb, args, hidden_flags: Vec::new(), workspace: self.workspace.clone(), plugin_cache: None }
+        Command {
+            verb,
+            args,
+            hidden_flags: Vec::new(),
+            workspace: self.workspace.clone(),
+            plugin_cache: None,
+            answer: None,
+        }
     }
 
     fn start(&self, verb: &'static str) -> Command {
@@ -142,6 +151,22 @@ impl Commands {
     pub fn apply(&self, variables: &Inputs, plan: &Path) -> Command {
         let command = self.operation(self.start("apply").with(["-input=false", "-auto-approve"]));
         command.inputs(variables).with([files::text(plan)])
+    }
+
+    /// Told to approve by itself, OpenTofu never confirms a saved run, and nor does Terraform before 1.11. The only
+    /// question that is left is whether to cancel the run after an interrupt.
+    pub fn apply_remote_run(&self, plan: &Path) -> Command {
+        let command = self.operation(self.start("apply").with(["-input=false"])).with([files::text(plan)]);
+        Command { answer: Some("yes".into()), ..command }
+    }
+
+    /// An init that asks which workspace to select or to create.
+    pub fn init_answering(&self, flags: &InitFlags, variables: &Inputs, answer: &str) -> Command {
+        Command { answer: Some(answer.into()), ..self.init(flags, &Inputs::default(), variables).with(["-input=true"]) }
+    }
+
+    pub fn workspace_new(&self, variables: &Inputs, name: &str) -> Command {
+        self.start("workspace new").inputs(variables).with(["--", name])
     }
 
     pub fn destroy(&self, scope: &Scope, variables: &Inputs) -> Command {

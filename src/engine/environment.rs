@@ -51,6 +51,11 @@ impl Environment {
         self.exactly(name).filter(|value| !value.is_empty())
     }
 
+    /// The form in which the model takes the environment.
+    pub fn lookup(&self) -> impl Fn(&str) -> Option<String> {
+        |name| self.get(name).map(String::from)
+    }
+
     pub fn path(&self, name: &str) -> Option<&Path> {
         self.variables.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty()).map(Path::new)
     }
@@ -165,8 +170,9 @@ impl Environment {
         if let Some(cache) = &command.plugin_cache {
             set("TF_PLUGIN_CACHE_DIR", Some(&files::text(cache)));
         }
-        if let Some(workspace) = &command.workspace {
-            set("TF_WORKSPACE", Some(workspace));
+        set("TF_WORKSPACE", command.workspace.as_deref());
+        if command.answer.is_some() {
+            set("TF_INPUT", None);
         }
         // Flags meant for every operation, such as -input=false, would make our own helper commands fail.
         if !matches!(command.verb, "init" | "plan" | "apply" | "destroy") {

@@ -75,14 +75,7 @@ pub fn backend_settings(settings: &Map<String, Value>, files: &[PathBuf], scratc
             Value::String(typed) if typed.trim_start().starts_with(['{', '[']) && hcl::is_expression(typed) => {
                 text += &format!("{name} = (\n{typed}\n)\n");
             }
-            Value::Object(entries)
-                if BLOCK_SETTINGS.contains(&name.as_str()) && entries.keys().all(|key| is_identifier(key)) =>
-            {
-                let lines: String =
-                    entries.iter().map(|(key, value)| format!("{key} = {}\n", hcl::encode(value))).collect();
-                text += &format!("{name} {{\n{lines}}}\n");
-            }
-            _ => text += &format!("{name} = {}\n", hcl::encode(value)),
+            _ => text += &setting_in_hcl(name, value),
         }
     }
     let own = (!text.is_empty()).then(|| scratch.write("backend_config.tfbackend", text)).transpose()?;
@@ -93,6 +86,26 @@ pub fn backend_settings(settings: &Map<String, Value>, files: &[PathBuf], scratc
         inputs.flags.push(format!("-backend-config={}", file.display()));
     }
     Ok(inputs)
+}
+
+/// Settings as the body of a block.
+pub fn settings_in_hcl(settings: &Map<String, Value>) -> Result<String> {
+    let line = |(name, value): (&String, &Value)| {
+        ensure!(is_identifier(name), "backend_config: {name:?} is not the name of a setting");
+        Ok(setting_in_hcl(name, value))
+    };
+    settings.iter().map(line).collect()
+}
+
+fn setting_in_hcl(name: &str, value: &Value) -> String {
+    match value {
+        Value::Object(entries) if BLOCK_SETTINGS.contains(&name) && entries.keys().all(|key| is_identifier(key)) => {
+            let lines: String =
+                entries.iter().map(|(key, value)| format!("{key} = {}\n", hcl::encode(value))).collect();
+            format!("{name} {{\n{lines}}}\n")
+        }
+        _ => format!("{name} = {}\n", hcl::encode(value)),
+    }
 }
 
 fn link_in(scratch: &Scratch, file: &Path) -> Result<PathBuf> {

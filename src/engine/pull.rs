@@ -18,7 +18,7 @@ pub fn pull<I: DeserializeOwned>(
 ) -> Result<Option<Stored<I>>> {
     let pulled = run(&commands.state_pull(variables))?;
     if let Some(stored) = answers::pulled_state(&pulled.stdout).context("cannot read what `state pull` printed")? {
-        return Ok(Some(stored));
+        return Ok(Some(stored).filter(|stored| !stored.is_blank()));
     }
     // It prints nothing where there is no state, but also where it cannot print. This command says which it is.
     let stderr = match run(&commands.state_list(variables)) {

@@ -39,6 +39,8 @@ impl Feature {
     /// It is built with a Go that heeds `GOMEMLIMIT`.
     pub const MEMORY_LIMIT: Self = Self::since("1.3", FIRST_OPENTOFU);
     pub const IMPORT: Self = Self::since("1.5", FIRST_OPENTOFU);
+    /// A `cloud` block that leaves the workspace to `TF_WORKSPACE`.
+    pub const OPEN_CLOUD_BLOCK: Self = Self::since("1.2", FIRST_OPENTOFU);
     pub const REMOVED: Self = Self::since("1.7", "1.7");
     pub const REMOVED_LIFECYCLE: Self = Self::since("1.7", "1.10");
     pub const EXCLUDE: Self = Self { terraform: None, opentofu: "1.9" };

@@ -4,11 +4,17 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
+use anyhow::{Context, Result};
 use prost::Message;
-use zip::ZipArchive;
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::backend::Backend;
 use super::snapshot::Snapshot;
+use super::state_id::Mark;
+use crate::files;
+
+const MARK_MEMBER: &str = "ansible-terraform.json";
 
 /// An open plan file. Each answer is `None` if the file does not tell, and then the engine has to be asked.
 pub struct Archive(ZipArchive<BufReader<File>>);
@@ -61,6 +67,22 @@ impl Archive {
     /// The state after the plan's refresh, stamped with the lineage and serial that it must be applied to.
     pub fn refreshed_state(&mut self) -> Option<Snapshot> {
         Snapshot::parse(self.member("tfstate")?).ok()
+    }
+
+    /// `None` if we did not save the plan, or did so before plans were marked.
+    pub fn mark(&mut self) -> Result<Option<Mark>> {
+        let Some(member) = self.member(MARK_MEMBER) else { return Ok(None) };
+        let mark = files::read_json(member).ok().filter(|mark: &Mark| mark.format == Mark::FORMAT);
+        mark.map(Some).context("the plan's mark is damaged, or comes from a newer release of this module")
+    }
+
+    /// Adds a member to the archive, which the engines ignore.
+    pub fn add_mark(plan: &Path, mark: &Mark) -> Result<()> {
+        let mut archive = ZipWriter::new_append(File::options().read(true).write(true).open(plan)?)?;
+        archive.start_file(MARK_MEMBER, SimpleFileOptions::default().compression_method(CompressionMethod::Stored))?;
+        serde_json::to_writer(&mut archive, mark)?;
+        archive.finish()?;
+        Ok(())
     }
 
     /// The backend and workspace that applying the plan writes to.

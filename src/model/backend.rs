@@ -1,6 +1,5 @@
 //! Where state is kept: the backend that init recorded, and the settings that a task gives it.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
 pub use super::backend_catalog::DEFAULT_WORKSPACE;
+use super::backend_catalog::{Locating, Variables};
 use super::credentials::is_credential;
 use super::hcl::{Body, scalar_text};
 use super::{backend_catalog, hcl};
@@ -43,11 +43,6 @@ pub fn selection_path(data_dir: &Path) -> PathBuf {
 pub fn selected_workspace(data_dir: &Path) -> String {
     let selected = fs::read_to_string(selection_path(data_dir)).unwrap_or_default();
     if selected.trim().is_empty() { DEFAULT_WORKSPACE.into() } else { selected.trim().into() }
-}
-
-/// These backends have no `default` workspace to fall back on.
-pub fn is_hosted(kind: &str) -> bool {
-    matches!(kind, "cloud" | "remote")
 }
 
 impl Backend {
@@ -93,11 +88,14 @@ impl Backend {
         Ok([DEFAULT_WORKSPACE.into()].into_iter().chain(named).collect())
     }
 
-    /// Equal for two directories that reach the same state with different credentials.
-    pub fn location(&self) -> String {
-        let locating = self.settings.iter().filter(|(name, value)| !value.is_null() && !only_grants_access(name));
-        let settings: BTreeSet<String> = locating.map(|(name, value)| format!("{name}={value}")).collect();
-        format!("{} {settings:?}", self.kind)
+    /// The settings that say where its states are, with those that come from the environment.
+    pub fn locating(&self, variables: Variables) -> Locating {
+        backend_catalog::locating(&self.kind, &self.settings, variables)
+    }
+
+    /// The same backend with `settings` laid over its own.
+    pub fn with(&self, settings: impl IntoIterator<Item = (String, Value)>) -> Self {
+        Self { kind: self.kind.clone(), settings: self.settings.clone().into_iter().chain(settings).collect() }
     }
 
     /// The names among `wanted` that have another value here.
@@ -106,13 +104,12 @@ impl Backend {
         wanted.iter().filter(|(name, value)| differs(name, value)).map(|(name, _)| name.as_str()).collect()
     }
 
-    /// What makes `other` a different place: its type, or the settings that differ other than credentials.
-    pub fn differences<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a str> {
+    /// The names of the settings that make `other` a different place, or `type`.
+    pub fn differences(&self, other: &Self, variables: Variables) -> Vec<String> {
         if self.kind != other.kind {
-            return ["type"].into();
+            return vec!["type".into()];
         }
-        let differing = self.differing(&other.settings).into_iter().chain(other.differing(&self.settings));
-        differing.filter(|name| !only_grants_access(name)).collect()
+        backend_catalog::differences(&self.locating(variables), &other.locating(variables))
     }
 }
 
@@ -123,7 +120,7 @@ fn means_the_same(typed: &Value, stored: &Value) -> bool {
             hcl::constant_of(text).is_some_and(|parsed| !parsed.is_string() && means_the_same(&parsed, stored))
         }
         (Value::Object(typed), Value::Object(stored)) => typed.keys().chain(stored.keys()).all(|key| {
-            only_grants_access(key)
+            is_credential(key)
                 || means_the_same(typed.get(key).unwrap_or(&Value::Null), stored.get(key).unwrap_or(&Value::Null))
         }),
         (Value::Array(typed), Value::Array(stored)) => {
@@ -138,11 +135,6 @@ fn means_the_same(typed: &Value, stored: &Value) -> bool {
             _ => typed == stored,
         },
     }
-}
-
-/// A connection string holds a password, but also names the database.
-pub fn only_grants_access(name: &str) -> bool {
-    is_credential(name) && name != "conn_str"
 }
 
 /// The credentials in a setting: all of it, nested ones, or the password in a URL or connection string.

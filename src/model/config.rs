@@ -149,6 +149,11 @@ impl Module {
 }
 
 impl Config {
+    /// No configuration at all, for a reader that names its backend by itself.
+    pub fn empty(dir: &Path) -> Self {
+        Self { dir: dir.into(), root: Rc::new(Module { files: Vec::new() }), is_tofu: Rc::new(|| false) }
+    }
+
     pub fn read(dir: &Path, is_tofu: impl Fn() -> bool + 'static) -> Self {
         Self { dir: dir.into(), root: Rc::new(Module::read(dir, &is_tofu)), is_tofu: Rc::new(is_tofu) }
     }

@@ -103,6 +103,8 @@ pub struct Origin {
     pub file: PathBuf,
     /// The user gave it to us, so it may be stale, and may have been made with any options.
     pub is_supplied: bool,
+    /// The file only points to a run on HCP Terraform.
+    pub is_remote: bool,
     pub is_refresh_only: bool,
     /// It is a destroy that finds objects already gone. Its JSON says nothing of those.
     pub drops_vanished: bool,

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::remote_run::RemoteRun;
+
 /// Something that the engine does to a real object.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
@@ -28,6 +30,10 @@ pub enum Event {
     OutputSuppressed(String),
     /// What follows is the closing list of outputs, with their values.
     OutputsFollow,
+    /// What follows is an error, which a remote run prints among its other output.
+    ErrorFollows,
+    /// The work is done by this run on HCP Terraform.
+    RunsRemotely(RemoteRun),
     /// A provisioner printed something.
     ProvisionerOutput,
     /// A plan found nothing to do.
@@ -48,6 +54,7 @@ pub struct Progress {
     says_no_changes: bool,
     says_plan_saved: bool,
     pub invoked: HashSet<String>,
+    pub remote_run: Option<RemoteRun>,
     /// Objects whose destruction was announced or begun.
     pub doomed: HashSet<String>,
     pub created: HashSet<String>,
@@ -73,6 +80,7 @@ impl Progress {
             Event::Completed(Operation::Destroy, address) => self.destroyed.insert(address),
             Event::OutputSuppressed(address) => self.suppressed.insert(address),
             Event::Completed(Operation::Invoke, address) => self.invoked.insert(address),
+            Event::RunsRemotely(run) => self.remote_run.replace(run).is_none(),
             _ => false,
         };
     }

@@ -22,7 +22,11 @@ pub enum Snapshot {
 
 impl Snapshot {
     pub fn of(stored: Option<Stored<Condensed>>) -> Self {
-        stored.map_or(Self::Absent, |stored| Self::Whole(State::of(stored)))
+        match stored {
+            None => Self::Absent,
+            Some(stored) if stored.resources.is_none() => Self::OutputsOnly(stored.outputs()),
+            Some(stored) => Self::Whole(State::of(stored)),
+        }
     }
 
     pub fn parse(source: impl Read) -> Result<Self> {

@@ -30,6 +30,7 @@ pub struct Stored<I> {
     #[serde(default)]
     serial: u64,
     outputs: Option<Outputs>,
+    /// `None` if we may see only the outputs.
     pub resources: Option<Vec<Resource<I>>>,
 }
 
@@ -108,8 +109,9 @@ impl<I: DeserializeOwned> Stored<I> {
             return Ok(None);
         }
         // The parser's own message could quote a secret.
-        let stored: Self = files::read_json(source).ok().context("it is not plain state")?;
+        let mut stored: Self = files::read_json(source).ok().context("it is not plain state")?;
         ensure!(stored.version == 4, "it is in format {}, not 4", stored.version);
+        stored.resources.get_or_insert_default();
         Ok(Some(stored))
     }
 
@@ -123,6 +125,17 @@ impl<I: DeserializeOwned> Stored<I> {
 }
 
 impl<I> Stored<I> {
+    pub fn of_outputs(outputs: Outputs) -> Self {
+        Self { version: 4, lineage: String::new(), serial: 0, outputs: Some(outputs), resources: None }
+    }
+
+    /// Whether it has never been written. Most backends make such a state up when they have none.
+    pub fn is_blank(&self) -> bool {
+        self.serial == 0
+            && self.resources.as_ref().is_some_and(Vec::is_empty)
+            && self.outputs.as_ref().is_none_or(Map::is_empty)
+    }
+
     /// Whether it is a state in the format that we know, and not just some JSON with a `version`.
     pub fn is_whole(&self) -> bool {
         self.version == 4 && self.resources.is_some()

@@ -7,11 +7,12 @@ use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::reading::StateOptions;
 use crate::engine::environment::Environment;
 use crate::model::credentials::is_credential;
 use crate::model::hcl::scalar_text;
 use crate::model::state::{Resource, Stored, StoredInstance};
-use crate::project::reader::{Reader, StateOptions};
+use crate::project::reader::Extent;
 use crate::secrets::Secrets;
 
 /// Each type of machine, with the attributes that may hold its address, best first.
@@ -74,13 +75,21 @@ pub fn build(query: &Query, environment: &Environment) -> Result<Inventory> {
     for project in projects {
         let path = project.map(PathBuf::as_path);
         let state = StateOptions {
-            project_path: path,
-            state_file: query.state_file.as_deref(),
-            workspace: query.workspace.as_deref(),
-            binary_path: query.binary_path.as_deref(),
+            project_path: project.cloned(),
+            state_file: query.state_file.clone(),
+            workspace: query.workspace.clone(),
+            binary_path: query.binary_path.clone(),
+            backend_config: Map::new(),
+            backend_config_files: Vec::new(),
+            backend_type: None,
+            variables: Map::new(),
+            variables_files: Vec::new(),
         };
-        let mut reader = Reader::new(state, environment)?;
-        let stored = reader.state().map_err(|error| anyhow!("{}", reader.explain(&error)));
+        let mut reader = state.into_reader(environment)?;
+        let stored = reader
+            .read(Extent::Resources)
+            .map(|reading| reading.stored)
+            .map_err(|error| anyhow!("{}", reader.explain(&error)));
         let shown = path.or(query.state_file.as_deref()).unwrap_or(".".as_ref());
         if let Some(stored) = stored.with_context(|| shown.display().to_string())? {
             inventory.add(query, stored, &shown.file_name().unwrap_or_default().to_string_lossy());

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{output, terraform};
+use super::{output, reading, terraform};
 use crate::ansible::call::Mode;
 use crate::ansible::docs::Manual;
 use crate::ansible::reply::Reply;
@@ -29,8 +30,10 @@ pub const TERRAFORM: Module = Module {
 
 const OUTPUT: Module = Module {
     manual: output::MANUAL,
-    run: |arguments, _, environment| output::run(serde_json::from_value(arguments)?, environment),
-    blank_reply: |_| output::blank(),
+    run: |arguments, _, environment| {
+        output::run(Deserialize::deserialize(&arguments)?, Deserialize::deserialize(&arguments)?, environment)
+    },
+    blank_reply: |_| reading::blank_reply(),
 };
 
 pub const MODULES: [&Module; 2] = [&TERRAFORM, &OUTPUT];

@@ -54,6 +54,15 @@ pub fn waive(guards: &Guards, origin: &Origin, stored: Option<&State>) -> Option
     (!has_rules).then(|| Approved(origin.file.clone()))
 }
 
+/// The same for a remote plan whose JSON we may not read. The service itself ties such a plan to its workspace.
+pub fn judge_unseen(guards: &Guards, origin: &Origin, stored: Option<&State>) -> Result<Approved, Notice> {
+    let origin = Origin { is_supplied: origin.is_supplied && guards.is_destroy, ..origin.clone() };
+    waive(guards, &origin, stored).ok_or(Notice::plain(
+        "The guards cannot judge the plan, because this token may not read it as JSON. That takes admin access to the \
+         workspace. Use such a token, or leave out check_destroy, check_replace, forget, moves and serialize",
+    ))
+}
+
 /// Approves a plan, or says why not.
 pub fn judge(guards: &Guards, plan: &Plan) -> Result<Approved, Notice> {
     refuse(plan, "The plan has an action that this module does not know, so it cannot judge it", |change| {

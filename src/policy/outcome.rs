@@ -15,6 +15,8 @@ pub enum Evidence<'a> {
     Planned(&'a Plan),
     /// A plan that stands for the real run, in check mode or with `state: planned`.
     Previewed(&'a Plan),
+    /// A preview that is known to have changes, but not which: its JSON is denied, or its workspace is yet to be made.
+    PreviewedUnseen,
     /// An apply of a plan file. The plan is `None` if its JSON could not be read.
     Applied { plan: Option<&'a Plan>, is_supplied: bool, run: Run<'a> },
     /// A plain destroy. `is_whole` says that it has no targets or excludes.
@@ -55,7 +57,9 @@ pub fn outcome(evidence: Evidence) -> Outcome {
         Evidence::Applied { plan, run, .. } if run.claims_success() => applied(plan, run),
         Evidence::Applied { plan, is_supplied, run } => half_applied(plan, is_supplied, run),
         Evidence::Destroyed { is_whole, run } => destroyed(is_whole, run),
-        Evidence::StateRewritten | Evidence::WorkspaceDeleted => Outcome { changed: true, ..Outcome::default() },
+        Evidence::PreviewedUnseen | Evidence::StateRewritten | Evidence::WorkspaceDeleted => {
+            Outcome { changed: true, ..Outcome::default() }
+        }
     }
 }
 

@@ -15,8 +15,9 @@ use crate::engine::inputs;
 use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::model::backend;
-use crate::model::backend::DEFAULT_WORKSPACE;
+use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
 use crate::model::config::LOCK_FILE;
+use crate::model::snapshot::Snapshot;
 use crate::notice::Notice;
 use crate::policy::init::{Attempt, Decision, InitPolicy, InitWorkspace, Named, workspace_for_init};
 use crate::system::stop;
@@ -31,6 +32,12 @@ pub enum Footprint {
     /// `state: planned`: no rewritten state.
     NoState,
     Anything,
+}
+
+impl Footprint {
+    pub fn may_create_workspace(self) -> bool {
+        matches!(self, Self::NoState | Self::Anything)
+    }
 }
 
 /// The init of one attempt at a task. Drop it while the project is still locked, since it tidies up then.
@@ -92,6 +99,26 @@ impl<'a> Init<'a> {
         }
     }
 
+    /// The same for an init that migrates nothing. In a fresh checkout with a `local` block, the engine takes the named
+    /// workspaces on disk for state to migrate, and stops to ask. Where they would only be copied onto themselves,
+    /// the answer is safe to give.
+    pub(super) fn first_flags(&self, project: &Project) -> Result<InitFlags> {
+        let (location, implicit) = (&project.location, Backend::default());
+        let dir = &location.working_dir;
+        let wanted = location
+            .wanted
+            .as_ref()
+            .filter(|wanted| wanted.is_local() && !location.is_recorded && project.config.root.backend().is_some());
+        let Some(wanted) = wanted.filter(|wanted| wanted.local_workspace_dir(dir) == implicit.local_workspace_dir(dir))
+        else {
+            return Ok(self.flags());
+        };
+        let (from, to) = (implicit.local_state(dir, DEFAULT_WORKSPACE), wanted.local_state(dir, DEFAULT_WORKSPACE));
+        let moves_nothing = from == to || matches!(Snapshot::read(&from), Ok(Snapshot::Absent));
+        let copy_state = moves_nothing && implicit.local_workspaces(dir)?.len() > 1;
+        Ok(InitFlags { copy_state, reconfigure: self.policy.reconfigures && !copy_state, ..self.flags() })
+    }
+
     pub(super) fn run(&mut self, project: &mut Project, flags: &InitFlags) -> Result<()> {
         project.locks.lock_exclusive()?;
         // Taken first, so that a file edited while init runs does not count as initialised.
@@ -118,7 +145,7 @@ impl<'a> Init<'a> {
             },
             Some(_) => Named::Remote,
         };
-        let may_create = matches!(self.footprint, Footprint::NoState | Footprint::Anything);
+        let may_create = self.footprint.may_create_workspace();
         let choice = workspace_for_init(named, may_create, self.attempt);
         self.next_attempt = (choice == InitWorkspace::DefaultThenOwn).then_some(Attempt::InWorkspace);
         let own = location.workspace.clone();

@@ -1,14 +1,15 @@
 //! Works out which state a directory and a workspace name stand for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::source::Source;
 use crate::engine::environment::Environment;
-use crate::model::backend;
-use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
+use crate::model::backend::{self, Backend, DEFAULT_WORKSPACE};
+use crate::model::backend_catalog;
 use crate::model::config::Config;
+use crate::model::hosted::Mapping;
 use crate::model::state_id::StateId;
 use crate::notice::Notice;
 
@@ -17,96 +18,147 @@ pub struct Location {
     pub working_dir: PathBuf,
     pub data_dir: PathBuf,
     state_file: Option<PathBuf>,
-    /// Neither the task nor the environment names a workspace.
-    is_workspace_implied: bool,
     /// As init recorded it, which may lag behind the configuration.
     pub backend: Backend,
     /// Init has recorded a backend. Otherwise `backend` is the engine's default.
     pub is_recorded: bool,
     /// The type of backend in the configuration; `None` if we cannot tell.
     pub declared_kind: Option<String>,
-    /// `None` leaves the choice to a hosted backend.
+    /// The backend as the block and the task's settings give it, with nothing from the last init. `None` if only the
+    /// engine can tell.
+    pub wanted: Option<Backend>,
+    /// How a hosted backend chooses workspaces. `None` for any other.
+    pub mapping: Option<Mapping>,
+    /// As the engine calls it. `None` leaves the choice to a hosted backend's init.
     pub workspace: Option<String>,
+    /// Somebody ran `workspace select` here, and may expect a task that names no workspace to follow.
+    pub ignored_selection: Option<String>,
     /// The engine is sure to use local files, just where `backend` says.
     pub is_surely_local: bool,
+    environment: Environment,
 }
 
 impl Location {
-    pub fn of(config: &Config, source: &Source, environment: &Environment) -> Result<Self> {
-        let data_dir = environment.data_dir(&config.dir);
+    /// `data_dir` is the project's, or that of a scratch project that stands in for it.
+    pub fn of(config: &Config, source: &Source, environment: &Environment, data_dir: PathBuf) -> Result<Self> {
         let recorded = Backend::recorded(&data_dir)?;
-        let block = config.root.backend();
-        let declared_kind = match block {
+        let block = config.root.backend().filter(|_| source.backend_type.is_none());
+        let declared_kind = source.backend_type.clone().or_else(|| match block {
             Some(block) if block.kind == "backend" => Some(block.name().into()),
             Some(block) => Some(block.kind.clone()),
             None => config.root.is_wholly_read().then(|| "local".to_string()),
+        });
+        let written = block.map_or(Some(Default::default()), |block| backend::constant_settings(&block.body));
+        let given = backend::effective_settings(&source.backend_config, &source.backend_config_files).ok();
+        let is_as_recorded = match (block, &written, &recorded) {
+            (Some(_), Some(written), Some(recorded)) => recorded.differing(written).is_empty(),
+            (block, _, recorded) => block.is_none() && recorded.is_none(),
         };
-        let is_as_recorded = match (block, &recorded) {
-            (Some(block), Some(recorded)) => (block.body.attributes.iter()).all(|attribute| {
-                attribute.value.is_some() && attribute.value.as_ref() == recorded.settings.get(&attribute.name)
-            }),
-            (block, recorded) => block.is_none() && recorded.is_none(),
-        };
+        let wanted = declared_kind
+            .clone()
+            .zip(written.zip(given))
+            .map(|(kind, (settings, given))| Backend { kind, settings }.with(given));
         let (is_recorded, backend) = (recorded.is_some(), recorded.unwrap_or_default());
-
-        let named = source.workspace.as_deref().or(environment.workspace()).map(String::from);
-        if let Some(name) = &named {
-            let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c));
-            let invalid =
-                Notice::new("A workspace name may hold only letters, digits and -_.~$&+=:@", format!(", not {name:?}"));
-            ensure!(is_plain && !matches!(name.as_str(), "" | "." | ".."), invalid);
-        }
-        let is_hosted = backend::is_hosted(declared_kind.as_ref().unwrap_or(&backend.kind));
-        Ok(Self {
+        let mut location = Self {
             working_dir: config.dir.clone(),
-            data_dir,
             state_file: source.state_file.clone().or_else(|| environment.state_file(&config.dir)),
-            is_workspace_implied: named.is_none(),
             is_surely_local: declared_kind.as_deref() == Some("local") && backend.is_local() && is_as_recorded,
-            workspace: named.or((!is_hosted).then(|| DEFAULT_WORKSPACE.into())),
+            mapping: None,
+            workspace: None,
+            ignored_selection: None,
+            environment: environment.clone(),
+            data_dir,
             backend,
             is_recorded,
             declared_kind,
-        })
+            wanted,
+        };
+        location.mapping = Mapping::of(&location.expected_backend());
+        location.choose_workspace(source.workspace.as_deref().or(environment.workspace()))?;
+        Ok(location)
+    }
+
+    /// The backend as it will be after an init, as far as that is known before.
+    pub fn expected_backend(&self) -> Backend {
+        let kind = self.declared_kind.as_ref().unwrap_or(&self.backend.kind);
+        match &self.wanted {
+            // A `cloud` block cannot leave settings open for init.
+            Some(wanted) if *kind != self.backend.kind || kind == "cloud" => wanted.clone(),
+            Some(wanted) => self.backend.with(wanted.settings.clone()),
+            None if *kind == self.backend.kind => self.backend.clone(),
+            None => Backend { kind: kind.clone(), ..Backend::default() },
+        }
+    }
+
+    fn choose_workspace(&mut self, named: Option<&str>) -> Result<()> {
+        let kind = self.declared_kind.as_ref().unwrap_or(&self.backend.kind);
+        if let Some(name) = named {
+            let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c));
+            let invalid =
+                Notice::new("A workspace name may hold only letters, digits and -_.~$&+=:@", format!(", not {name:?}"));
+            ensure!(is_plain && !matches!(name, "" | "." | ".."), invalid);
+        }
+        let other_than_default = named.filter(|name| *name != DEFAULT_WORKSPACE);
+        let selected = Some(backend::selected_workspace(&self.data_dir)).filter(|name| name != DEFAULT_WORKSPACE);
+        self.workspace = match (&self.mapping, other_than_default) {
+            (Some(Mapping::Name(only)), Some(name)) if name != only => {
+                bail!(Notice::new(
+                    "The workspace is not the one that the backend block names",
+                    format!(": {name}, not {only}")
+                ))
+            }
+            // The `remote` backend calls its only workspace `default`.
+            (Some(Mapping::Name(only)), _) => Some(if kind == "cloud" { only } else { DEFAULT_WORKSPACE }.into()),
+            (Some(_), name) => name.map(String::from).or(selected),
+            (None, Some(_)) if !backend_catalog::has_workspaces(kind) => bail!(Notice::plain(format!(
+                "The {kind} backend has no workspaces. Leave workspace out, and give each state an address of its own"
+            ))),
+            (None, name) => {
+                self.ignored_selection = selected.filter(|_| named.is_none());
+                Some(name.unwrap_or(DEFAULT_WORKSPACE).into())
+            }
+        };
+        Ok(())
     }
 
     pub fn is_hosted(&self) -> bool {
-        backend::is_hosted(self.declared_kind.as_ref().unwrap_or(&self.backend.kind))
+        self.mapping.is_some()
     }
 
-    pub fn workspace_name(&self) -> String {
-        self.workspace.clone().unwrap_or_else(|| backend::selected_workspace(&self.data_dir))
+    pub fn workspace_name(&self) -> &str {
+        self.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
     }
 
-    /// The workspace, if it is one that may not exist.
+    /// The workspace, if it is not `default`.
     pub fn named_workspace(&self) -> Option<&str> {
         self.workspace.as_deref().filter(|name| *name != DEFAULT_WORKSPACE)
     }
 
-    /// A workspace to stand in while the task's own must not be opened, since opening it would create it.
-    pub fn neutral_workspace(&self) -> Option<&'static str> {
-        (!self.is_hosted()).then_some(DEFAULT_WORKSPACE)
-    }
-
     /// The file that holds the state, if the backend is local.
     pub fn local_state(&self) -> PathBuf {
-        self.state_file.clone().unwrap_or_else(|| self.backend.local_state(&self.working_dir, &self.workspace_name()))
+        self.local_state_of(&self.backend, self.workspace_name())
+    }
+
+    fn local_state_of(&self, backend: &Backend, workspace: &str) -> PathBuf {
+        self.state_file.clone().unwrap_or_else(|| backend.local_state(&self.working_dir, workspace))
     }
 
     pub fn state_id(&self) -> StateId {
-        let file = self.backend.is_local().then(|| self.local_state());
-        StateId { backend: self.backend.clone(), workspace: self.workspace_name(), file }
+        self.state_id_of(&self.backend, self.workspace_name())
     }
 
-    /// Somebody ran `workspace select` here, and may expect a task with no workspace to follow.
-    pub fn ignored_selection(&self) -> Option<Notice> {
-        let selected = backend::selected_workspace(&self.data_dir);
-
-        (self.is_workspace_implied && selected != self.workspace_name()).then(|| {
-            Notice::listing(
-                "Using the default workspace; set the workspace option to use the one selected in the directory",
-                [selected],
-            )
-        })
+    /// The state that the engine would reach from here with another backend or workspace.
+    pub fn state_id_of(&self, backend: &Backend, workspace: &str) -> StateId {
+        StateId::new(backend, workspace, self.local_state_of(backend, workspace), &self.environment.lookup())
     }
+
+    /// The settings that make `other` another place than the recorded backend.
+    pub fn differences(&self, other: &Backend) -> Vec<String> {
+        self.backend.differences(other, &self.environment.lookup())
+    }
+}
+
+/// A state file that is read with no project.
+pub fn state_id_of_file(file: &Path) -> StateId {
+    StateId::new(&Backend::default(), DEFAULT_WORKSPACE, file.into(), &|_| None)
 }

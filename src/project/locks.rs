@@ -89,7 +89,7 @@ impl Locks {
     /// Queues behind other tasks on the same state, unless this task holds it already.
     pub fn lock_state(&mut self, state: &StateId, timeout: Duration) -> Result<()> {
         if self.state.is_none() {
-            self.state = Some(self.claimant.lock_name(&state.lock_name(), &state.to_string(), timeout)?);
+            self.state = Some(self.claimant.lock_name(&state.lock_name(), &format!("the state {state}"), timeout)?);
         }
         Ok(())
     }

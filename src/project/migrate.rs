@@ -8,7 +8,9 @@ use super::open::Project;
 use super::probe::Probe;
 use super::recovery;
 use crate::engine::commands::InitFlags;
-use crate::model::backend;
+use crate::model::backend::DEFAULT_WORKSPACE;
+use crate::model::backend_catalog;
+use crate::model::hosted::Mapping;
 use crate::model::snapshot::Snapshot;
 use crate::model::state::State;
 use crate::notice::Notice;
@@ -21,11 +23,10 @@ pub fn run(project: &mut Project, init: &mut Init) -> Result<bool> {
         return Ok(false);
     }
     let reconfigure = survey == Survey::NothingToCarry;
-    let before = project.location.backend.location();
+    let before = project.location.backend.clone();
     let outcome = init.run(project, &InitFlags { reconfigure, copy_state: !reconfigure, ..init.flags() });
     // Init moves the state first, and may then fail over a provider.
-    init.has_rewritten_state |=
-        survey == Survey::StateToCarry && (outcome.is_ok() || before != project.location.backend.location());
+    init.has_rewritten_state |= survey == Survey::StateToCarry && !project.location.differences(&before).is_empty();
     outcome.map(|()| true)
 }
 
@@ -44,19 +45,20 @@ fn survey(project: &Project) -> Result<Survey> {
             "migrate_state cannot check the destination, because it cannot read the backend block; move that to a file of its own"
         ));
     }
-    if location.is_hosted() || backend::is_hosted(&location.backend.kind) {
+    if location.is_hosted() || Mapping::of(&location.backend).is_some() {
         bail!(Notice::plain(
             "migrate_state cannot be used with a cloud or remote backend: the engine migrates those only interactively"
         ));
     }
     let destination = Probe::of_wanted(project)?;
-    if destination.backend.differences(&location.backend).is_empty() {
+    if location.differences(&destination.backend).is_empty() {
+        refuse_sourceless(&destination)?;
         return Ok(if location.backend.is_local() { Survey::SameLocalFiles } else { Survey::NothingToCarry });
     }
     let source = Probe::of_recorded(project)?;
 
     let occupied = destination.workspaces()?;
-    let (mut survey, mut conflicts) = (Survey::NothingToCarry, Vec::new());
+    let (mut survey, mut conflicts, mut has_source) = (Survey::NothingToCarry, Vec::new(), location.is_recorded);
     for workspace in source.workspaces()? {
         let found = if occupied.contains(&workspace) { destination.state(&workspace)? } else { Snapshot::Absent };
         let Snapshot::Whole(carried) = source.state(&workspace)? else {
@@ -66,6 +68,16 @@ fn survey(project: &Project) -> Result<Survey> {
             }
             continue;
         };
+        has_source = true;
+        if !carried.is_empty()
+            && workspace != DEFAULT_WORKSPACE
+            && !backend_catalog::has_workspaces(&destination.backend.kind)
+        {
+            bail!(Notice::listing(
+                "migrate_state would leave state behind, because the new backend has no workspaces",
+                [workspace]
+            ));
+        }
         if !carried.is_empty() {
             survey = Survey::StateToCarry;
         }
@@ -82,5 +94,23 @@ fn survey(project: &Project) -> Result<Survey> {
             conflicts
         ));
     }
+    if !has_source {
+        refuse_sourceless(&destination)?;
+    }
     Ok(survey)
+}
+
+/// With no trace of where the state was, an empty destination most likely means that it was left behind.
+fn refuse_sourceless(destination: &Probe) -> Result<()> {
+    for workspace in destination.workspaces()? {
+        // Some backends write an empty state as soon as they are opened, but one that has been used has a later serial.
+        if destination.state(&workspace)?.state().is_none_or(|state| !state.is_empty() || state.serial > 1) {
+            return Ok(());
+        }
+    }
+    bail!(Notice::plain(
+        "migrate_state finds no state to carry over, and the destination is empty, so everything would be created again. \
+         First initialise this directory for the old backend, with its settings in backend_config and not in the \
+         environment. For a new project, drop migrate_state"
+    ))
 }

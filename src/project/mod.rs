@@ -1,6 +1,8 @@
 //! A project directory: its locks, its init, the values that it is given, its plans and its state.
 //! Writers and readers both begin with [`open::Project::open`].
 
+pub mod hosted;
+pub mod identity;
 pub mod init;
 mod init_record;
 pub mod location;
@@ -8,6 +10,7 @@ pub mod locks;
 mod log;
 mod migrate;
 pub mod open;
+pub mod operation;
 mod plugin_cache;
 pub mod prepare;
 mod probe;
@@ -15,6 +18,7 @@ pub mod providers;
 pub mod reader;
 pub mod recovery;
 pub mod saved_plan;
+mod scratch_project;
 mod settled;
 pub mod source;
 pub mod state;

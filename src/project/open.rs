@@ -1,6 +1,7 @@
 //! Opens a project directory: locks it, reads its configuration, and learns its secrets.
 
 use std::fs;
+use std::fs::File;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -10,14 +11,24 @@ use anyhow::{Context, Result};
 use super::init_record::InitRecord;
 use super::location::Location;
 use super::locks::{LOCK_TIMEOUT, Locks};
+use super::scratch_project::ScratchProject;
 use super::source::Source;
 use super::transcript::Transcript;
 use super::values::Values;
 use crate::engine::cli::Engine;
 use crate::engine::commands::{Command, Commands, Inputs};
 use crate::engine::version::{Feature, Product};
+use crate::files;
+use crate::model::backend;
 use crate::model::config::{Config, GENERATED_FILE};
+use crate::model::hcl::Block;
+use crate::notice::Notice;
 use crate::system::lock::{Access, Claimant};
+use crate::system::process::Finished;
+use crate::system::stop;
+
+/// Runs a command that must succeed.
+pub type Run<'a> = &'a dyn Fn(&Command) -> Result<Finished>;
 
 /// How a writer wants to use a project. A reader needs to say none of this.
 pub struct Writer<'a> {
@@ -40,6 +51,8 @@ pub struct Project<'a> {
     pub commands: Commands,
     pub values: Values,
     pub locks: Locks,
+    /// A scratch project that a reader has initialised in this one's place. All questions then go to it.
+    substitute: Option<ScratchProject<'a>>,
 }
 
 impl<'a> Project<'a> {
@@ -62,6 +75,13 @@ impl<'a> Project<'a> {
             None => Locks::for_reader(&source.dir, access, &engine.environment.claimant(None))?,
         };
         let working_dir = engine.working_dir()?;
+        // A reader that names its backend takes nothing from the last init, not even the selected workspace.
+        let is_on_its_own = writer.is_none() && source.has_backend_options();
+        let data_dir = if is_on_its_own {
+            engine.scratch().new_path("no-data")?
+        } else {
+            engine.environment.data_dir(&working_dir)
+        };
         match InitRecord::read(&engine.environment.data_dir(&working_dir)).and_then(|record| record.version_of(engine))
         {
             Some(version) => engine.assume_version(version),
@@ -75,21 +95,27 @@ impl<'a> Project<'a> {
                 .upgrade()
                 .is_some_and(|engine| engine.version().is_ok_and(|version| version.name == Product::OpenTofu))
         };
-        let config = Config::read(&working_dir, is_tofu);
-        let location = Location::of(&config, source, &engine.environment)?;
+        let config =
+            if source.has_no_project { Config::empty(&working_dir) } else { Config::read(&working_dir, is_tofu) };
+        let location = Location::of(&config, source, &engine.environment, data_dir)?;
         let values = Values::gather(engine, source, &config, &location, &mut transcript.secrets)?;
-        location.ignored_selection().into_iter().for_each(|warning| transcript.warn(warning));
+        if let Some(selected) = &location.ignored_selection {
+            let headline =
+                "Using the default workspace; set the workspace option to use the one selected in the directory";
+            transcript.warn(Notice::listing(headline, [selected]));
+        }
         let commands = Commands {
             state_file: source.state_file.clone(),
             workspace: location.workspace.clone(),
             ..writer.map(|writer| writer.commands.clone()).unwrap_or_default()
         };
-        Ok(Self { engine, source, transcript, config, location, commands, values, locks })
+        Ok(Self { engine, source, transcript, config, location, commands, values, locks, substitute: None })
     }
 
     /// Takes note of what init has recorded.
     pub fn relocate(&mut self) -> Result<()> {
-        self.location = Location::of(&self.config, self.source, &self.engine.environment)?;
+        self.location =
+            Location::of(&self.config, self.source, &self.engine.environment, self.location.data_dir.clone())?;
         self.commands.workspace.clone_from(&self.location.workspace);
         Ok(())
     }
@@ -107,6 +133,58 @@ impl<'a> Project<'a> {
             || self.config.may_use_variables_early() || self.engine.environment.get("TF_ENCRYPTION").is_some();
         let is_passed = is_given && may_be_needed() && self.engine.has(taken_since)?;
         Ok(if is_passed { inputs.clone() } else { Inputs::default() })
+    }
+
+    /// Whether a scratch project would have this one's backend and encryption blocks, and the engine can be run there.
+    pub fn allows_scratch_project(&self) -> bool {
+        let root = &self.config.root;
+        let needs_provider = self.location.declared_kind.as_deref() == Some("state_store");
+        !self.engine.launcher.runs_in_copy()
+            && !needs_provider
+            && (root.is_wholly_read() || root.settings().next().is_some())
+    }
+
+    pub fn scratch_project(&self, backend_block: &str) -> Result<ScratchProject<'a>> {
+        ScratchProject::write(self.engine, self.source, &self.config, &self.values.variables, backend_block)
+    }
+
+    /// The project's `backend` or `cloud` block in native syntax. Empty if there is none.
+    pub fn backend_block(&self) -> String {
+        self.config.root.backend().map_or_else(String::new, Block::to_string)
+    }
+
+    /// From now on, the state is the one that `scratch` has been initialised for.
+    pub fn substitute(&mut self, scratch: ScratchProject<'a>) -> Result<()> {
+        self.location.data_dir = scratch.data_dir();
+        self.substitute = Some(scratch);
+        self.relocate()
+    }
+
+    /// Puts a question about the state to the engine. `question` gets the flags for the variables and a way to run
+    /// commands, and may be asked twice. The command takes variables in engines that have `taken_since`.
+    pub fn ask<T>(&self, taken_since: Feature, question: impl Fn(&Inputs, Run) -> Result<T>) -> Result<T> {
+        let in_scratch = |scratch: &ScratchProject| question(&scratch.variables, &|command| scratch.run(command));
+        if let Some(substitute) = &self.substitute {
+            return in_scratch(substitute);
+        }
+        // With a copy of the backend record, a scratch project gives the same answer without checking any provider.
+        // If it gives none, the project's own answer counts.
+        let location = &self.location;
+        let is_same = location.is_recorded
+            && !location.backend.is_local()
+            && location.workspace.is_some()
+            && self.config.root.is_wholly_read();
+        if is_same && self.allows_scratch_project() {
+            let answer = self.scratch_project(&self.backend_block()).and_then(|scratch| {
+                let record = File::open(backend::record_path(&location.data_dir))?;
+                files::replace_privately(&backend::record_path(&scratch.data_dir()), record)?;
+                in_scratch(&scratch)
+            });
+            if answer.is_ok() || stop::check().is_err() {
+                return answer;
+            }
+        }
+        question(&self.early_variables(taken_since)?, &|command| self.engine.run(command))
     }
 
     /// See [`Transcript::run_to_success`].

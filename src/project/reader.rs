@@ -1,6 +1,6 @@
-//! Reads one state without creating or changing anything.
+//! Reads one state without creating or changing anything, and without installing a provider.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
@@ -9,132 +9,238 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::open::Project;
 use super::source::Source;
 use super::transcript::Transcript;
-use super::{plugin_cache, probe, settled, state, workspace};
+use super::{hosted, identity, location, plugin_cache, probe, settled, state, values, workspace};
 use crate::engine::cli::Engine;
+use crate::engine::commands::Inputs;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
-use crate::model::snapshot::Snapshot;
+use crate::engine::inputs;
+use crate::engine::output::cause::Cause;
+use crate::model::backend::DEFAULT_WORKSPACE;
+use crate::model::hcl;
 use crate::model::state::{Outputs, Stored};
+use crate::model::state_id::StateId;
 use crate::notice::Notice;
 
-/// The options by which every reader names a state, as typed.
-pub struct StateOptions<'a> {
-    pub project_path: Option<&'a Path>,
-    pub state_file: Option<&'a Path>,
-    pub workspace: Option<&'a str>,
-    pub binary_path: Option<&'a Path>,
-}
+/// The pg backend would otherwise make its schema and table whenever it is opened.
+const READ_ONLY_SETTINGS: [&str; 3] = ["PG_SKIP_SCHEMA_CREATION", "PG_SKIP_TABLE_CREATION", "PG_SKIP_INDEX_CREATION"];
 
 /// A way to one state. It starts the engine only for state that is remote or encrypted.
 pub struct Reader {
     source: Source,
     pub engine: Rc<Engine>,
     pub transcript: Transcript,
+    /// Which state it is, once a read has got that far.
+    pub state_id: Option<StateId>,
 }
 
-/// The state has been read from a file, or the backend has to be asked.
-enum Found<'a, I> {
-    InFile(Option<Stored<I>>),
-    BehindEngine(Box<Project<'a>>),
+/// How much of a state a reader wants. Less can be cheaper.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Outputs,
+    Resources,
+    /// The resources, and the names of the backend's workspaces.
+    ResourcesAndWorkspaces,
+}
+
+/// What a read found.
+pub struct Reading<I> {
+    /// `None` if nothing has been stored yet. It has no `resources` if the engine told only the outputs.
+    pub stored: Option<Stored<I>>,
+    /// Empty unless they were asked for.
+    pub workspaces: Vec<String>,
 }
 
 impl Reader {
-    pub fn new(options: StateOptions, environment: &Environment) -> Result<Self> {
-        ensure!(
-            options.project_path.is_some() || options.state_file.is_some(),
-            Notice::plain("one of the following is required: project_path, state_file")
-        );
-        let mut source = Source::at(options.project_path.unwrap_or(Path::new(".")))?;
-        source.workspace = options.workspace.map(String::from);
-        source.state_file = options.state_file.map(|file| source.resolve(file));
-        if let Some(missing) = source.state_file.as_ref().filter(|file| !file.is_file()) {
-            bail!(Notice::new("Could not find state_file", format!(" \"{}\"", missing.display())));
-        }
-        let engine = Engine::new(options.binary_path, &source.dir, environment);
-        Ok(Self { source, engine, transcript: Transcript::default() })
+    pub fn new(source: Source, binary_path: Option<&Path>, environment: &Environment) -> Self {
+        let engine = Engine::new(binary_path, &source.dir, environment);
+        Self { source, engine, transcript: Transcript::default(), state_id: None }
     }
 
     pub fn outputs(&mut self) -> Result<Outputs> {
-        let stored = match self.find::<IgnoredAny>()? {
-            Found::InFile(stored) => stored,
-            // A hook that prints `{}` could pass for a project with no outputs.
-            Found::BehindEngine(project) if project.engine.launcher.adds_output() => state::pull(&project)?,
-            Found::BehindEngine(project) => return state::ask_outputs(&project),
-        };
-        Ok(stored.map_or_else(Outputs::new, |stored| stored.outputs()))
+        Ok(self.read::<IgnoredAny>(Extent::Outputs)?.stored.map_or_else(Outputs::new, |stored| stored.outputs()))
     }
 
-    /// Like `outputs`, but it also learns the secrets of all resources, whose copies the outputs may hold.
-    pub fn outputs_and_secrets(&mut self) -> Result<Outputs> {
-        let snapshot = match self.find()? {
-            Found::InFile(stored) => Snapshot::of(stored),
-            Found::BehindEngine(mut project) => state::read(&mut project)?,
+    pub fn read<I: DeserializeOwned>(&mut self, extent: Extent) -> Result<Reading<I>> {
+        let reading = match self.find(extent) {
+            // A database that the backend has never written to does not even have its table.
+            Err(error) if Failure::cause_of(&error) == Some(&Cause::NoState) && self.is_in_default_workspace() => {
+                Reading { stored: None, workspaces: vec![DEFAULT_WORKSPACE.into()] }
+            }
+            Err(error) => {
+                if let Some(Cause::UnknownSettings(names)) = Failure::cause_of(&error) {
+                    values::learn_rejected_settings(&self.source, names, &mut self.transcript.secrets);
+                }
+                return Err(error);
+            }
+            Ok(reading) => reading,
         };
-        self.transcript.secrets.learn_state(&snapshot);
-        Ok(snapshot.outputs().clone())
-    }
-
-    /// `None` if nothing has been stored yet.
-    pub fn state<I: DeserializeOwned>(&mut self) -> Result<Option<Stored<I>>> {
-        match self.find()? {
-            Found::InFile(stored) => Ok(stored),
-            Found::BehindEngine(project) => state::pull(&project),
+        if let (None, Some(state)) = (&reading.stored, &self.state_id) {
+            self.transcript.warn(Notice::listing("There is no state yet", [state.to_string()]));
         }
+        Ok(reading)
+    }
+
+    fn is_in_default_workspace(&self) -> bool {
+        self.state_id.as_ref().is_some_and(|state| state.workspace() == DEFAULT_WORKSPACE)
+    }
+
+    /// Which state a read would be of, as far as that shows without asking the backend.
+    pub fn identify(&mut self) -> Result<StateId> {
+        if let Some(file) = &self.source.state_file {
+            return Ok(location::state_id_of_file(file));
+        }
+        Ok(expected_state(&Project::open(&self.engine, &self.source, &mut self.transcript, None)?))
     }
 
     pub fn explain(&self, error: &anyhow::Error) -> Notice {
-        let hint = "The project needs to be initialised first, as by a terraform task with force_init: true.";
-        self.transcript.explain(error, Failure::cause_of(error).filter(|cause| cause.asks_for_init()).map(|_| hint))
+        let hint = Failure::cause_of(error).and_then(|cause| match cause {
+            Cause::IncompleteBackend => Some(
+                "The backend lacks settings. Give them in backend_config, or else the project needs to be initialised first.",
+            ),
+            Cause::NoWorkspaces | Cause::WorkspaceMissing => Some("Set workspace to one that exists."),
+            _ if cause.asks_for_init() => Some("The project needs to be initialised first, as by a terraform task with force_init: true."),
+            _ => None,
+        });
+        self.transcript.explain(error, hint)
     }
 
-    fn find<I: DeserializeOwned>(&mut self) -> Result<Found<'_, I>> {
+    fn find<I: DeserializeOwned>(&mut self, extent: Extent) -> Result<Reading<I>> {
         let source = &self.source;
-        let named = source.state_file.as_deref().map(|file| settled::read(file, &mut self.transcript)).transpose()?;
-        if let Some(Ok(stored)) = named.as_deref().map(Stored::parse) {
-            return Ok(Found::InFile(stored));
+        if let Some(file) = &source.state_file {
+            self.state_id = Some(location::state_id_of_file(file));
+            let stored = self.read_state_file(file.clone())?;
+            return Ok(Reading { stored, workspaces: vec![DEFAULT_WORKSPACE.into()] });
         }
         // Only the program tells whether the state is this folder's or that of Terragrunt's copy.
-        if source.dir.join("terragrunt.hcl").is_file() {
+        if !source.has_no_project && source.dir.join("terragrunt.hcl").is_file() {
             self.engine.program()?;
         }
         let mut project = Project::open(&self.engine, source, &mut self.transcript, None)?;
-        let location = &project.location;
-        if let Some(content) = named {
-            ensure!(
-                probe::is_possible(&project),
-                Notice::plain("state_file is not plain state, and the project does not show how to decrypt it")
-            );
-            return probe::decode(&project, &content).map(Found::InFile);
-        }
-        if project.config.root.files.is_empty() && !location.local_state().exists() {
+        if source.backend_type.is_none()
+            && project.config.root.files.is_empty()
+            && !project.location.local_state().exists()
+        {
             bail!(Notice::new(
                 "project_path holds neither a configuration nor a state",
                 format!(": {}", source.dir.display())
             ));
         }
-        if !location.is_surely_local {
-            plugin_cache::protect(&mut project)?;
+        self.state_id = Some(expected_state(&project));
+        reach_backend(&mut project)?;
+        self.state_id = Some(project.location.state_id());
+        let lists = extent == Extent::ResourcesAndWorkspaces
+            || project.location.named_workspace().is_some() && !project.location.is_hosted();
+        let workspaces = if lists { workspace::list(&project)? } else { Vec::new() };
+        // Opening a missing workspace would create it.
+        if let Some(name) = project.location.named_workspace().filter(|_| !project.location.is_hosted()) {
+            let missing = Notice::new(
+                "There is no such workspace",
+                format!(": {name}. The workspaces are: {}", workspaces.join(", ")),
+            );
+            ensure!(workspaces.iter().any(|known| known == name), missing);
         }
-        let location = &project.location;
-        refuse_missing_workspace(&project)?;
-        if !location.is_surely_local {
-            return Ok(Found::BehindEngine(project.into()));
-        }
-        let content = settled::read(&location.local_state(), project.transcript)?;
-        match Stored::parse(content.as_slice()) {
-            Err(_) if probe::is_possible(&project) => probe::decode(&project, &content).map(Found::InFile),
-            Err(_) => Ok(Found::BehindEngine(project.into())),
-            Ok(stored) => Ok(Found::InFile(stored)),
-        }
+        Ok(Reading { stored: fetch(&mut project, extent)?, workspaces })
+    }
+
+    fn read_state_file<I: DeserializeOwned>(&mut self, file: PathBuf) -> Result<Option<Stored<I>>> {
+        let content = settled::read(&file, &mut self.transcript)?;
+        Stored::parse(content.as_slice()).or_else(|_| {
+            let project = Project::open(&self.engine, &self.source, &mut self.transcript, None)?;
+            let undecodable =
+                Notice::plain("state_file is not plain state, and the project does not show how to decrypt it");
+            ensure!(project.allows_scratch_project(), undecodable);
+            probe::decode(&project, &content)
+        })
     }
 }
 
-/// Opening it would create it.
-fn refuse_missing_workspace(project: &Project) -> Result<()> {
-    let Some(name) = project.location.named_workspace() else { return Ok(()) };
-    let known = workspace::list(project)?;
-    let missing =
-        Notice::new("There is no such workspace", format!(": {name}. The workspaces are: {}", known.join(", ")));
-    ensure!(known.iter().any(|known| known == name), missing);
+fn expected_state(project: &Project) -> StateId {
+    let location = &project.location;
+    let backend = if location.is_recorded { location.backend.clone() } else { location.expected_backend() };
+    location.state_id_of(&backend, location.workspace_name())
+}
+
+/// An initialised project is read as it was initialised, unless the reader names a backend. For any other, a scratch
+/// project is initialised in its place.
+fn reach_backend(project: &mut Project) -> Result<()> {
+    let source = project.source;
+    if source.backend_type.is_none() && !project.config.root.may_have_backend() {
+        identity::refuse_idle_settings(project)?;
+    }
+    if project.location.is_hosted() && hosted::is_missing(project)? {
+        bail!(Notice::listing(
+            "There is no such workspace, or this token cannot see it",
+            [expected_state(project).to_string()]
+        ));
+    }
+    let location = &mut project.location;
+    if location.is_surely_local && !source.has_backend_options() {
+        return Ok(());
+    }
+    let is_declared_local = location.declared_kind.as_deref() == Some("local");
+    match location.wanted.clone() {
+        _ if location.is_recorded => {
+            location.is_surely_local =
+                is_declared_local && location.backend.is_local() && project.config.root.backend().is_some()
+        }
+        Some(wanted)
+            if is_declared_local && wanted.settings.keys().all(|name| name == "path" || name == "workspace_dir") =>
+        {
+            (location.backend, location.is_surely_local) = (wanted, true);
+        }
+        _ => return init_substitute(project),
+    }
+    if project.location.is_surely_local { Ok(()) } else { plugin_cache::protect(project) }
+}
+
+fn init_substitute(project: &mut Project) -> Result<()> {
+    let source = project.source;
+    if !project.allows_scratch_project() || project.location.declared_kind.is_none() {
+        ensure!(
+            !source.has_backend_options(),
+            Notice::plain(
+                "A reader cannot take backend settings through Terragrunt, or where it cannot read the backend block. \
+                 Leave them out and initialise the project, or leave out project_path and give backend_type"
+            )
+        );
+        return plugin_cache::protect(project);
+    }
+    let (block, settings) = match (&project.location.wanted, &source.backend_type) {
+        // A `cloud` block takes no settings from init.
+        (Some(wanted), _) if wanted.kind == "cloud" => {
+            (format!("cloud {{\n{}}}\n", inputs::settings_in_hcl(&wanted.settings)?), Inputs::default())
+        }
+        (_, kind) => (
+            kind.as_ref()
+                .map_or_else(|| project.backend_block(), |kind| format!("backend {} {{}}\n", hcl::quote(kind))),
+            inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?,
+        ),
+    };
+    let mut scratch = project.scratch_project(&block)?;
+    scratch.environment.extend(READ_ONLY_SETTINGS.map(|name| (name.into(), Some("true".into()))));
+    let workspace =
+        if project.location.is_hosted() { project.location.workspace.as_deref() } else { Some(DEFAULT_WORKSPACE) };
+    scratch.init(&project.commands.in_workspace(workspace), &settings)?;
+    project.substitute(scratch)?;
+    project.location.is_surely_local = project.location.backend.is_local();
     Ok(())
+}
+
+fn fetch<I: DeserializeOwned>(project: &mut Project, extent: Extent) -> Result<Option<Stored<I>>> {
+    if project.location.is_surely_local {
+        let content = settled::read(&project.location.local_state(), project.transcript)?;
+        return Stored::parse(content.as_slice()).or_else(|_| match project.allows_scratch_project() {
+            true => probe::decode(project, &content),
+            false => state::pull(project),
+        });
+    }
+    // With no outputs, only the state tells whether there is one. A hook that prints `{}` could pass for none, too.
+    if extent == Extent::Outputs && !project.location.is_hosted() && !project.engine.launcher.adds_output() {
+        let outputs = state::ask_outputs(project)?;
+        if !outputs.is_empty() {
+            return Ok(Some(Stored::of_outputs(outputs)));
+        }
+    }
+    state::pull(project)
 }

@@ -21,9 +21,11 @@ use crate::model::archive::Archive;
 use crate::model::config::GENERATED_FILE;
 use crate::model::plan::{Origin, Plan};
 use crate::model::progress::Progress;
+use crate::model::remote_run::RemoteRun;
 use crate::model::scope::{Goal, Scope};
 use crate::model::snapshot::Snapshot;
 use crate::model::spare;
+use crate::model::state_id::Mark;
 use crate::notice::Notice;
 use crate::policy::refactor::{Refactoring, STILL_CONFIGURED};
 use crate::system::process::{Finished, Running};
@@ -43,6 +45,7 @@ pub struct SavedPlan {
     before: OnceCell<Snapshot>,
     showing: Cell<Option<Running>>,
     details: OnceCell<Plan>,
+    is_json_denied: Cell<bool>,
 }
 
 impl SavedPlan {
@@ -55,12 +58,14 @@ impl SavedPlan {
             before: OnceCell::new(),
             showing: Cell::new(None),
             details: OnceCell::new(),
+            is_json_denied: Cell::new(false),
         })
     }
 
     pub fn make(project: &mut Project, scope: &Scope, refactoring: &Refactoring) -> Result<Self> {
         let mut plan = Self::new(project)?;
         let (run, progress) = run_plan(project, scope, refactoring, &plan.origin.file)?;
+        plan.origin.is_remote = RemoteRun::of_plan(&plan.origin.file).is_some();
         if let Some((stored, refreshed)) = states_in(&plan.origin.file, project) {
             if let (Some(stored), Some(refreshed)) = (stored.state(), refreshed.state()) {
                 plan.origin.drops_vanished =
@@ -90,6 +95,7 @@ impl SavedPlan {
         plan.origin.is_supplied = true;
         let content = File::open(supplied).with_context(|| format!("cannot read {}", supplied.display()))?;
         files::replace_privately(&plan.origin.file, content)?;
+        plan.origin.is_remote = RemoteRun::of_plan(&plan.origin.file).is_some();
         let states = states_in(&plan.origin.file, project);
         Ok((plan, states))
     }
@@ -117,6 +123,7 @@ impl SavedPlan {
         // An engine takes some 50 times the size of its plan's content, and up to twice that when it is tuned.
         let needed = || Some((1 << 30) + 200 * Archive::content_size(&self.origin.file)?);
         if self.details.get().is_none()
+            && !self.is_json_denied.get()
             && memory::available().zip(needed()).is_some_and(|(free, needed)| free >= needed)
         {
             self.showing.set(Some(project.engine.start(&self.show_command(project)?)?));
@@ -145,6 +152,28 @@ impl SavedPlan {
         Ok(self.details.get_or_init(|| details))
     }
 
+    /// The same, or `None` if this is a remote plan whose JSON the token may not read.
+    pub fn permitted_details(&self, project: &mut Project) -> Result<Option<&Plan>> {
+        if self.is_json_denied.get() {
+            return Ok(None);
+        }
+        match self.details(project) {
+            Err(error) if Failure::cause_of(&error) == Some(&Cause::PlanJsonDenied) => {
+                self.is_json_denied.set(true);
+                Ok(None)
+            }
+            details => details.map(Some),
+        }
+    }
+
+    /// Copies it to the user's `plan_file`, marked with the state that it is for.
+    pub fn save(&self, project: &Project, file: &Path) -> Result<()> {
+        if Archive::open(&self.origin.file).is_some() && !project.location.is_hosted() {
+            Archive::add_mark(&self.origin.file, &own_mark(project)).context("cannot mark the plan")?;
+        }
+        files::replace_privately(file, File::open(&self.origin.file)?)
+    }
+
     /// The details, unless there is nothing to do.
     pub fn pending_details(&self, project: &mut Project) -> Result<Option<&Plan>> {
         self.is_pending.then(|| self.details(project)).transpose()
@@ -154,7 +183,7 @@ impl SavedPlan {
     pub fn variables_for_apply(&self, project: &mut Project) -> Result<Inputs> {
         let version = project.engine.version()?;
         let is_needed = version.name == Product::OpenTofu || project.values.declarations.may_have_ephemeral();
-        if !is_needed || !version.has(Feature::VARIABLES_AT_APPLY) {
+        if !is_needed || self.origin.is_remote || !version.has(Feature::VARIABLES_AT_APPLY) {
             return Ok(Inputs::default());
         }
         let mut inputs = project.values.variables.clone();
@@ -165,6 +194,11 @@ impl SavedPlan {
         }
         Ok(inputs)
     }
+}
+
+/// The mark that a plan for this project's state has.
+pub fn own_mark(project: &Project) -> Mark {
+    project.location.state_id().mark(&[&project.config.dir, &project.source.dir])
 }
 
 /// The state that a plan started from and the refreshed one, if its archive has them. Learns the secrets of any.

@@ -11,6 +11,10 @@ use crate::notice::Notice;
 #[derive(Default)]
 pub struct Source {
     pub dir: PathBuf,
+    /// Only for readers: `dir` is no project, but just where relative paths start.
+    pub has_no_project: bool,
+    /// Only for readers: the backend to use instead of the project's block.
+    pub backend_type: Option<String>,
     pub workspace: Option<String>,
     pub state_file: Option<PathBuf>,
     pub backend_config: Map<String, Value>,
@@ -27,6 +31,11 @@ impl Source {
         };
         let dir = project_path.canonicalize().ok().filter(|path| path.is_dir()).with_context(missing)?;
         Ok(Self { dir, ..Self::default() })
+    }
+
+    /// Whether the task says anything about the backend.
+    pub fn has_backend_options(&self) -> bool {
+        self.backend_type.is_some() || !self.backend_config.is_empty() || !self.backend_config_files.is_empty()
     }
 
     /// A path from the options, which starts from the project if it is relative.

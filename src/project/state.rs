@@ -1,49 +1,52 @@
-//! Reads a project's state, by the cheapest way that is sure to be right. Its secrets are masked from then on.
+//! Reads a project's state, by the cheapest way that is sure to be right.
 
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 
 use super::open::Project;
-use super::probe;
+use super::{hosted, probe};
 use crate::engine::output::answers;
 use crate::engine::pull;
 use crate::engine::version::Feature;
 use crate::model::snapshot::Snapshot;
 use crate::model::state::{Outputs, Stored};
 
-/// The state as it is stored now.
+/// The state as it is stored now. Its secrets are masked from then on.
 pub fn read(project: &mut Project) -> Result<Snapshot> {
     if let Some(snapshot) = read_local(project) {
         return Ok(snapshot);
     }
-    let pulled = || pull(project).map(Snapshot::of);
-    let outputs_only = |_| ask_outputs(project).map(Snapshot::OutputsOnly);
     let snapshot = match &project.source.state_file {
-        // `state pull` cannot be pointed at a file, so where no probe can decrypt one, the engine tells only its outputs.
-        Some(file) => probe::read_file(project, file).or_else(outputs_only),
-        // A token for a hosted workspace may be allowed to read the outputs alone.
-        None if project.location.is_hosted() => pulled().or_else(outputs_only),
-        None => pulled(),
-    }?;
+        // `state pull` cannot be pointed at a file. If no scratch project can decrypt it, we get only its outputs.
+        Some(file) => probe::read_file(project, file).or_else(|_| ask_outputs(project).map(Snapshot::OutputsOnly))?,
+        None => Snapshot::of(pull(project)?),
+    };
     project.transcript.secrets.learn_state(&snapshot);
     Ok(snapshot)
 }
 
-/// The state, if that takes no process. `None` leaves a file that we cannot read, such as an encrypted one, to the engine.
+/// The same, if that takes no process. `None` leaves a file that we cannot read, such as an encrypted one, to the engine.
 pub fn read_local(project: &mut Project) -> Option<Snapshot> {
     let snapshot = project.location.is_surely_local.then(|| Snapshot::read(&project.location.local_state()).ok())??;
     project.transcript.secrets.learn_state(&snapshot);
     Some(snapshot)
 }
 
-/// Asks the engine for the whole state. `None` if there is none.
+/// Asks the engine for as much of the state as it may see. `None` if there is none.
 pub fn pull<I: DeserializeOwned>(project: &Project) -> Result<Option<Stored<I>>> {
-    pull::pull(&project.commands, &project.early_variables(Feature::VARIABLES_AT_INIT)?, |command| {
-        project.engine.run(command)
-    })
+    match project.ask(Feature::VARIABLES_AT_INIT, |variables, run| pull::pull(&project.commands, variables, run)) {
+        // To a token that may read only the outputs, a hosted workspace shows no state at all.
+        Ok(None) if project.location.is_hosted() => Ok(hosted::outputs_alone(project)?.map(Stored::of_outputs)),
+        Err(error) if project.location.is_hosted() => match hosted::outputs_alone(project) {
+            Ok(Some(outputs)) => Ok(Some(Stored::of_outputs(outputs))),
+            _ => Err(error),
+        },
+        pulled => pulled,
+    }
 }
 
 pub fn ask_outputs(project: &Project) -> Result<Outputs> {
-    let command = project.commands.output(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?);
-    answers::outputs(&project.engine.run(&command)?.stdout)
+    project.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
+        answers::outputs(&run(&project.commands.output(variables))?.stdout)
+    })
 }

@@ -12,7 +12,7 @@ use crate::engine::commands::Command;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::events::EventStream;
-use crate::engine::output::provisioner;
+use crate::engine::output::{provisioner, remote};
 use crate::files;
 use crate::model::progress::Progress;
 use crate::notice::Notice;
@@ -82,7 +82,10 @@ impl Transcript {
         });
         let run = running.wait();
         let progress = events.finish()?;
-        if run.rc != 0 {
+        if progress.remote_run.is_some() && !progress.has_finished && run.rc != 2 && !progress.found_nothing_to_do() {
+            remote::copy_errors(&run.stdout, &run.stderr)?;
+        }
+        if run.rc != 0 || !progress.has_finished {
             self.secrets.learn_credentials(&provisioner::exposed_text(&run, &progress.suppressed));
         }
         if let Some(log) = &mut self.log {

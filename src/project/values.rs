@@ -67,7 +67,8 @@ fn learn_variables(
             all.filter(|(name, _)| declarations.is_secret(name)).map(|(_, value)| value).collect();
         secrets.learn_variables(&sensitive);
     }
-    let (config, data_dir, workspace) = (config.clone(), location.data_dir.clone(), location.workspace_name());
+    let (config, data_dir, workspace) =
+        (config.clone(), location.data_dir.clone(), location.workspace_name().to_string());
     secrets.learn_public(move || {
         let declarations = Declarations::of(&config.root);
         let filed = paths.iter().filter_map(|path| Body::read_values(path)).flat_map(|body| body.attributes);

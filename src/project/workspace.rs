@@ -4,11 +4,14 @@ use std::fs;
 
 use anyhow::Result;
 
+use super::hosted;
 use super::open::Project;
 use crate::engine::output::answers;
 use crate::engine::version::Feature;
 use crate::files;
-use crate::model::backend;
+use crate::model::backend::DEFAULT_WORKSPACE;
+use crate::model::hosted::Mapping;
+use crate::model::{backend, backend_catalog};
 use crate::notice::Notice;
 use crate::system::stop;
 
@@ -18,14 +21,23 @@ pub fn list(project: &Project) -> Result<Vec<String>> {
     if location.is_surely_local {
         return location.backend.local_workspaces(&location.working_dir);
     }
-    let commands = project.commands.in_workspace(location.neutral_workspace());
-    let list = commands.workspace_list(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?);
-    answers::workspaces(&project.engine.run(&list)?.stdout)
+    let backend = location.expected_backend();
+    if matches!(location.mapping, Some(Mapping::Name(_))) || !backend_catalog::has_workspaces(&backend.kind) {
+        return Ok(vec![location.state_id_of(&backend, location.workspace_name()).workspace().into()]);
+    }
+    // Opening the task's own workspace would create it, but a hosted backend has no other to stand in.
+    let neutral = if location.is_hosted() { location.workspace.as_deref() } else { Some(DEFAULT_WORKSPACE) };
+    let commands = project.commands.in_workspace(neutral);
+    project.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
+        answers::workspaces(&run(&commands.workspace_list(variables))?.stdout)
+    })
 }
 
-/// Whether the project's own workspace exists.
+/// Whether the project's own workspace exists. A hosted one has been looked for before init.
 pub fn exists(project: &Project) -> Result<bool> {
-    let Some(name) = project.location.named_workspace() else { return Ok(true) };
+    let Some(name) = project.location.named_workspace().filter(|_| !project.location.is_hosted()) else {
+        return Ok(true);
+    };
     Ok(list(project)?.iter().any(|known| known == name))
 }
 
@@ -36,7 +48,10 @@ pub fn has_state(project: &Project) -> Result<bool> {
 
 /// Never by force: the engine refuses a workspace that still tracks something.
 fn delete(project: &mut Project, name: &str) -> Result<()> {
-    let commands = project.commands.in_workspace(project.location.neutral_workspace());
+    if project.location.mapping == Some(Mapping::Tags) {
+        return hosted::delete_tagged(project, name);
+    }
+    let commands = project.commands.in_workspace(Some(DEFAULT_WORKSPACE));
     project.run(&commands.workspace_delete(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?, name))
 }
 

@@ -28,6 +28,8 @@ pub struct Invocation<'a> {
     pub args: Vec<String>,
     pub dir: &'a Path,
     pub env: Overrides,
+    /// A line for its standard input, which is otherwise empty.
+    pub input: Option<&'a str>,
     /// The program passes an interrupt on by itself, so the rest of its process group must not get one.
     pub forwards_interrupt: bool,
     /// It cannot be writing state, so it may be killed if it ignores an interrupt.
@@ -76,7 +78,6 @@ impl Runner {
         let (stdout, stderr) = (self.scratch.new_path("stdout")?, self.scratch.new_path("stderr")?);
         let mut expression = duct::cmd(invocation.program, &invocation.args)
             .dir(invocation.dir)
-            .stdin_null()
             .stdout_path(&stdout)
             .stderr_path(&stderr)
             .unchecked()
@@ -84,6 +85,10 @@ impl Runner {
                 command.process_group(0);
                 Ok(())
             });
+        expression = match invocation.input {
+            Some(line) => expression.stdin_path(self.scratch.write("stdin", format!("{line}\n"))?),
+            None => expression.stdin_null(),
+        };
         for (name, value) in &invocation.env {
             expression = match value {
                 Some(value) => expression.env(name, value),

@@ -99,8 +99,9 @@ fn a_wait_ends_with_the_name_of_the_holder() {
 fn two_checkouts_contend_for_the_lock_in_s3() {
     let first = Project::on_s3(TERRAFORM, WAITING);
     let mut second = Project::on_s3(TERRAFORM, WAITING);
-    // A setting that differs hides from this host's own queue that the state is the same, as another host would.
-    second.defaults["backend_config"] = with(&first.defaults["backend_config"], json!({"max_retries": 3}));
+    // An endpoint that is spelt otherwise hides from this host's own queue that the state is the same, as another host would.
+    let endpoint = moto().replace("127.0.0.1:", "127.0.0.1:0");
+    second.defaults["backend_config"] = with(&first.defaults["backend_config"], json!({"endpoints": {"s3": endpoint}}));
     let holder = first.start(json!({}));
     wait_until("the first applies", || first.has("arrived-task"));
     second.run(json!({})).refused("Error acquiring the state lock").says("msg", "Set lock_timeout");

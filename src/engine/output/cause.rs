@@ -20,8 +20,18 @@ pub enum Cause {
     /// Init cannot keep to the provider versions in the dependency lock file.
     NeedsUpgrade,
     ProviderUnavailable,
-    /// Init was run under a workspace that the backend does not have.
+    /// The backend does not have the workspace that the command ran under.
     WorkspaceMissing,
+    /// A hosted backend has no workspace at all for the block's tags or prefix.
+    NoWorkspaces,
+    /// The token may not read a remote plan as JSON.
+    PlanJsonDenied,
+    /// The saved remote run found nothing to do, so there is nothing to apply.
+    RunIsEmpty,
+    /// Remote execution cannot do what was asked.
+    Unsupported(Unsupported),
+    /// The block and the settings together do not make a whole backend.
+    IncompleteBackend,
     /// `moved` blocks start from these addresses, which the configuration still declares.
     MovedButConfigured(Vec<String>),
     NeedsInit,
@@ -40,6 +50,16 @@ pub enum Cause {
     /// It printed no error at all.
     Unstated,
     Other,
+}
+
+/// What remote execution refuses.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unsupported {
+    /// The `remote` backend, and `cloud` before Terraform 1.6, can neither save a plan nor send variables.
+    SavedPlans,
+    Parallelism,
+    /// The workspace takes its runs from a repository.
+    VersionControlled,
 }
 
 const ASKS_FOR_INIT: &[&str] = &[
@@ -94,8 +114,33 @@ impl Cause {
             Self::NeedsProviderSources
         } else if says(&["legacy provider address", "provider -/", "registry.terraform.io/-/"]) {
             Self::LegacyProviderAddress
-        } else if init_says(&["Currently selected workspace", "Failed to select workspace"]) {
+        } else if init_says(&["Currently selected workspace", "Failed to select workspace"])
+            || names_missing_workspace(&words)
+        {
             Self::WorkspaceMissing
+        } else if says(&["No existing workspaces."]) {
+            Self::NoWorkspaces
+        } else if says(&["couldn't read unredacted JSON plan data"]) {
+            Self::PlanJsonDenied
+        } else if says(&["Saved plan has no changes"]) {
+            Self::RunIsEmpty
+        } else if says(&[
+            "Saving a generated plan is currently not supported",
+            "Run variables are currently not supported",
+        ]) {
+            Self::Unsupported(Unsupported::SavedPlans)
+        } else if says(&["Custom parallelism values are currently not supported"]) {
+            Self::Unsupported(Unsupported::Parallelism)
+        } else if says(&["not allowed for workspaces with a VCS connection"]) {
+            Self::Unsupported(Unsupported::VersionControlled)
+        } else if init_says(&[
+            "Missing Required Value",
+            "Missing required argument",
+            "Error asking for input to configure backend",
+            "address argument is required",
+            "required field is not set",
+        ]) {
+            Self::IncompleteBackend
         } else if init_says(&["Backend configuration changed", "state migration"]) {
             Self::BackendChanged
         } else if init_says(&["must use terraform init -upgrade", "must use tofu init -upgrade"]) {
@@ -113,7 +158,9 @@ impl Cause {
             Self::NeedsInit
         } else if says(&["Error acquiring the state lock"]) {
             Self::StateLocked
-        } else if says(&["No state file was found!"]) {
+        } else if says(&["No state file was found!", "state version outputs: resource not found"])
+            || says(&["pq: relation", "ERROR: relation"]) && says(&["does not exist"])
+        {
             Self::NoState
         } else if says(&[
             "variables when applying a saved plan",
@@ -150,4 +197,13 @@ fn rejected_names(words: &str) -> Vec<String> {
         ["An argument named \"", "The backend configuration argument \"", "No argument or block type is named \""];
     let rests = OPENINGS.iter().flat_map(|opening| words.split(opening).skip(1));
     rests.filter_map(|rest| Some(rest.split_once('"')?.0.into())).collect()
+}
+
+/// A hosted workspace that exists without the block's tags gets almost the same words, and is not missing.
+fn names_missing_workspace(words: &str) -> bool {
+    let rest_after = |opening: &str| {
+        words.split(opening).skip(1).map(|rest| rest.split_once(' ').map_or("", |(_, rest)| rest)).collect::<Vec<_>>()
+    };
+    rest_after("failed to find workspace ").iter().any(|rest| rest.starts_with("in organization"))
+        || rest_after(": workspace ").iter().any(|rest| rest.starts_with("not found"))
 }

@@ -11,6 +11,7 @@ use super::terminal::plain_line;
 use crate::files::LONGEST_LINE;
 use crate::model::address;
 use crate::model::progress::{Event, Operation, Progress};
+use crate::model::remote_run::RemoteRun;
 
 const CLOSING_LINES: [&str; 4] =
     ["Apply complete!", "Destroy complete!", "Deleted workspace ", "Successfully replaced provider "];
@@ -58,7 +59,9 @@ impl EventStream {
 
     fn take_line(&mut self) {
         if let Some(event) = parse(&self.line) {
-            if event == Event::OutputsFollow || self.holds_provisioners && event == Event::ProvisionerOutput {
+            if matches!(event, Event::OutputsFollow | Event::ErrorFollows)
+                || self.holds_provisioners && event == Event::ProvisionerOutput
+            {
                 self.held_from.get_or_insert(self.length);
             }
             self.progress.note(event);
@@ -126,6 +129,12 @@ fn parse_text(line: &str) -> Option<Event> {
     if starts_with(&["Saved the plan to: ", "This plan was saved to: "]) {
         return Some(Event::PlanSaved);
     }
+    if line.starts_with("Error: ") {
+        return Some(Event::ErrorFollows);
+    }
+    if let Some(run) = RemoteRun::of_link(line) {
+        return Some(Event::RunsRemotely(run));
+    }
     if line == "Outputs:" {
         return Some(Event::OutputsFollow);
     }
@@ -156,7 +165,7 @@ fn parse_text(line: &str) -> Option<Event> {
         () if says(": Destruction complete") => Event::Completed(Operation::Destroy, address),
         () if says(": Import complete") => Event::Completed(Operation::Import, address),
         () if rest.contains(SUPPRESSED) => Event::OutputSuppressed(address),
-        () if says(" (") && rest.contains("): ") => Event::ProvisionerOutput,
+        () if (says(" (") || says(": (")) && rest.contains("): ") => Event::ProvisionerOutput,
         () => return None,
     })
 }

@@ -7,4 +7,5 @@ pub mod diagnostics;
 pub mod dump;
 pub mod events;
 pub mod provisioner;
+pub mod remote;
 pub mod terminal;

@@ -8,7 +8,7 @@ mod table;
 mod tests;
 mod url;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
@@ -56,6 +56,12 @@ pub fn locating_workspace(kind: &str, locating: &Locating, workspace: &str) -> L
     let name = narrowed.remove("workspaces.name").unwrap_or(prefixed);
     narrowed.insert("workspace".into(), name);
     narrowed
+}
+
+/// The names of the settings in which two places differ.
+pub fn differences(a: &Locating, b: &Locating) -> Vec<String> {
+    let names: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
+    names.into_iter().filter(|name| a.get(*name) != b.get(*name)).cloned().collect()
 }
 
 /// One line that names the state for people. It can leave out settings such as an endpoint: do not compare by it.
@@ -129,7 +135,7 @@ fn flatten(name: &str, value: &Value, found: &mut BTreeMap<String, String>) {
         // A list holds either a nested block or plain values, which are joined as in `KUBE_CONFIG_PATHS`.
         Value::Array(items) => items.iter().for_each(|item| flatten(name, item, found)),
         scalar => {
-            if let Some(text) = scalar_text(scalar) {
+            if let Some(text) = scalar_text(scalar).map(|text| hcl::normalised(&text).into_owned()) {
                 found.entry(name.into()).and_modify(|list| *list = format!("{list}:{text}")).or_insert(text);
             }
         }

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use super::journal::Journal;
 use crate::engine::commands::Commands;
 use crate::engine::failure::Failure;
+use crate::engine::output::cause::Cause;
 use crate::model::plan::Action;
 use crate::model::snapshot::Snapshot;
 use crate::notice::Notice;
@@ -16,23 +17,36 @@ use crate::policy::{guard, outcome};
 use crate::project::open::Project;
 use crate::project::saved_plan::SavedPlan;
 use crate::project::transcript::Logging;
-use crate::project::{recovery, state};
+use crate::project::{operation, state};
 use crate::system::stop;
+
+const UNLISTED: &str =
+    "The plan has changes, but they cannot be listed: reading a remote plan takes admin access to its workspace";
 
 pub fn approve(project: &mut Project, plan: &SavedPlan, guards: &Guards, journal: &mut Journal) -> Result<Approved> {
     if let Some(approved) = guard::waive(guards, &plan.origin, plan.known_before().and_then(Snapshot::state)) {
         return Ok(approved);
     }
-    let details = plan.details(project)?;
+    let Some(details) = plan.permitted_details(project)? else {
+        let stored = plan.before(project)?.state();
+        return Ok(guard::judge_unseen(guards, &plan.origin, stored)?);
+    };
     // A refusal returns the changes too.
     journal.record(Evidence::Planned(details));
     Ok(guard::judge(guards, details)?)
 }
 
 pub fn preview(project: &mut Project, plan: &SavedPlan, guards: &Guards, journal: &mut Journal) -> Result<()> {
-    let (details, current) = (plan.details(project)?, plan.before(project)?);
+    let (details, current) = (plan.permitted_details(project)?, plan.before(project)?);
     approve(project, plan, guards, journal)?;
-    journal.record_preview(details, current);
+    match details {
+        Some(details) => journal.record_preview(details, current),
+        None => {
+            journal.record(Evidence::PreviewedUnseen);
+            journal.outputs = current.outputs().clone();
+            project.transcript.warn(Notice::plain(UNLISTED));
+        }
+    }
     Ok(())
 }
 
@@ -51,28 +65,40 @@ pub fn apply(
     parallelism: Option<u64>,
     journal: &mut Journal,
 ) -> Result<Option<Snapshot>> {
-    let variables = plan.variables_for_apply(project)?;
-    let command = Commands { parallelism, ..project.commands.clone() }.apply(&variables, approved.file());
+    let (commands, variables) =
+        (Commands { parallelism, ..project.commands.clone() }, plan.variables_for_apply(project)?);
+    let command = if plan.origin.is_remote {
+        commands.apply_remote_run(approved.file())
+    } else {
+        commands.apply(&variables, approved.file())
+    };
     // The log needs the plan's secrets first. Otherwise the details are only for the report, and can be read meanwhile.
     let mut logging = Logging::Live;
     if project.transcript.has_log() || !project.engine.launcher.allows_overlap() {
-        if plan.details(project)?.creates_secrets {
+        if plan.permitted_details(project)?.is_none_or(|details| details.creates_secrets) {
             logging = Logging::UpToProvisioners;
         }
         project.transcript.flush_log();
     }
     plan.ask_details(project)?;
-    let (run, progress) = project.transcript.run(project.engine, &command, logging)?;
-    let unsaved = stop::cleaning_up(|| recovery::secure(project, &run));
+    let (run, mut progress) = project.transcript.run(project.engine, &command, logging)?;
+    if plan.origin.is_remote && run.rc != 0 && Failure::of(&command, run.clone()).cause == Cause::RunIsEmpty {
+        return Ok(None);
+    }
+    let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));
     journal.operations.push(run.clone());
 
     let exited_ok = run.rc == 0;
-    let details = stop::cleaning_up(|| plan.details(project));
-    if let Some(error) = details.as_ref().err().filter(|_| exited_ok && progress.has_finished) {
-        let headline = "The plan was applied, but its changes cannot be listed";
-        project.transcript.warn(Notice::new(headline, format!(": {error:#}")));
+    let details = stop::cleaning_up(|| plan.permitted_details(project));
+    match &details {
+        _ if !exited_ok || !progress.has_finished => {}
+        Ok(Some(_)) => {}
+        Ok(None) => project.transcript.warn(Notice::plain(UNLISTED)),
+        Err(error) => project
+            .transcript
+            .warn(Notice::new("The plan was applied, but its changes cannot be listed", format!(": {error:#}"))),
     }
-    let details = details.ok();
+    let details = details.ok().flatten();
     let needs_state = outcome::needs_state_after(details, exited_ok, &progress);
     let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
     let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };

@@ -1,8 +1,6 @@
 //! The course of a task in a directory that is ready: plan, judge, and then preview or apply.
 
-use std::fs::File;
-
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::journal::Journal;
 use super::request::{Intent, Request};
@@ -11,6 +9,7 @@ use super::{apply, destroy, serialize, supplied};
 use crate::engine::version::Feature;
 use crate::files;
 use crate::model::address;
+use crate::model::backend::DEFAULT_WORKSPACE;
 use crate::model::plan::Plan;
 use crate::model::snapshot::Snapshot;
 use crate::model::state::State;
@@ -19,16 +18,15 @@ use crate::policy::guard::Guards;
 use crate::policy::outcome::Evidence;
 use crate::policy::refactor::Refactoring;
 use crate::policy::schedule::Schedule;
-use crate::project::init::Footprint;
 use crate::project::open::Project;
 use crate::project::saved_plan::SavedPlan;
-use crate::project::{state, workspace};
+use crate::project::{hosted, state, workspace};
 
 /// `is_initialised` says that init ran for this task, or would have changed nothing.
 pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, journal: &mut Journal) -> Result<()> {
     refuse_forbidden_destroy(request, project)?;
-    let must_not_create = matches!(request.footprint(), Footprint::Nothing | Footprint::NoWorkspace);
-    let is_missing = must_not_create && !workspace::exists(project)?;
+    refuse_impossible_purge(request, project)?;
+    let is_missing = !request.footprint().may_create_workspace() && !workspace::exists(project)?;
     let result = match &request.intent {
         Intent::ApplyPlan(file) => supplied::follow(request, project, file, is_initialised, journal),
         Intent::Destroy => make_absent(request, project, is_missing, journal),
@@ -44,7 +42,10 @@ pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, 
         let headline = "The plan listed these for deletion, but the engine left them alone";
         project.transcript.warn(Notice::listing(headline, spared));
     }
-    let purged = project.location.named_workspace().filter(|_| request.purges_workspace && !is_missing);
+    let purged = project
+        .location
+        .named_workspace()
+        .filter(|_| request.purges_workspace && !is_missing && hosted::can_delete(project));
     if let Some(name) = purged.map(String::from) {
         if !request.mode.check {
             workspace::purge(project, &name)?;
@@ -61,6 +62,18 @@ fn refuse_forbidden_destroy(request: &Request, project: &Project) -> Result<()> 
         Some(setting) => bail!(Notice::plain(format!("The Terragrunt unit's {setting} forbids a destroy"))),
         None => Ok(()),
     }
+}
+
+fn refuse_impossible_purge(request: &Request, project: &mut Project) -> Result<()> {
+    if request.purges_workspace && !hosted::can_delete(project) {
+        let notice = Notice::plain(
+            "purge_workspace cannot delete a hosted workspace, unless the block chooses by tags or a prefix",
+        );
+        // Where the task names none, this is like `default`, which is never deleted.
+        ensure!(request.source.workspace.as_ref().is_none_or(|name| name == DEFAULT_WORKSPACE), notice.clone());
+        project.transcript.warn(notice);
+    }
+    Ok(())
 }
 
 fn make_absent(
@@ -129,7 +142,7 @@ fn plan_and_act(request: &Request, project: &mut Project, journal: &mut Journal)
         apply::note_outputs(project, after, journal)?;
     }
     if let (Intent::SavePlan(file), false) = (&request.intent, request.mode.check) {
-        files::replace_privately(file, File::open(&plan.origin.file)?)?;
+        plan.save(project, file)?;
     }
     // Details that cannot be read have been warned of, and leave only this warning in doubt.
     if !request.scope.targets.is_empty()

@@ -10,7 +10,7 @@ use crate::policy::outcome::{Evidence, Run};
 use crate::policy::{guard, outcome};
 use crate::project::open::Project;
 use crate::project::transcript::Logging;
-use crate::project::{recovery, state};
+use crate::project::{operation, state};
 use crate::system::stop;
 
 /// `before` is the state now, whose secrets are therefore known before the engine prints any.
@@ -18,8 +18,8 @@ pub fn destroy(project: &mut Project, scope: &Scope, before: &Snapshot, journal:
     before.state().map(guard::judge_destroy).transpose()?;
     let engine = project.engine;
     let command = project.commands.destroy(scope, &project.values.variables);
-    let (run, progress) = project.transcript.run(engine, &command, Logging::Live)?;
-    let unsaved = stop::cleaning_up(|| recovery::secure(project, &run));
+    let (run, mut progress) = project.transcript.run(engine, &command, Logging::Live)?;
+    let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));
     let has_other_flags = ["destroy", "apply"].iter().any(|verb| !engine.environment.user_flags(verb).is_empty());
     let leaves_nothing = scope.is_whole()
         && !has_other_flags

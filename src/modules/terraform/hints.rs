@@ -3,7 +3,7 @@
 use super::request::Request;
 use crate::engine::cli::Engine;
 use crate::engine::failure::Failure;
-use crate::engine::output::cause::Cause;
+use crate::engine::output::cause::{Cause, Unsupported};
 use crate::engine::version::Feature;
 
 pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<&'static str> {
@@ -29,6 +29,22 @@ pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<&'s
         }
         Cause::StateLocked if request.commands.lock_timeout.is_none() => {
             "Somebody else holds the state. Set lock_timeout to wait for them."
+        }
+        Cause::Unsupported(Unsupported::SavedPlans) => {
+            "This module applies saved plans, which remote execution allows only with a cloud block, from Terraform 1.6. \
+             Replace backend \"remote\" with a cloud block, or set the workspace's execution mode to local."
+        }
+        Cause::Unsupported(Unsupported::Parallelism) => {
+            "Remote execution takes no parallelism from here. Leave it out, and set TFE_PARALLELISM in the workspace's \
+             variables. Where serialize needs it, set the workspace's execution mode to local."
+        }
+        Cause::Unsupported(Unsupported::VersionControlled) => {
+            "The workspace takes its runs from version control. Disconnect it there, or apply by pushing and only read \
+             it from here, with terraform_output."
+        }
+        Cause::PlanJsonDenied => "This task has to read the plan as JSON, which takes admin access to the workspace.",
+        Cause::NoWorkspaces | Cause::WorkspaceMissing if request.source.workspace.is_none() => {
+            "Set workspace to say which one is meant."
         }
         Cause::VariablesAtApply => {
             "This module applies a saved plan, which has its variables already. Give -var and -var-file to plan and \

@@ -6,6 +6,7 @@ use crate::cycle::graph::Cycle;
 use crate::model::plan::Plan;
 use crate::model::snapshot::Snapshot;
 use crate::model::state::Outputs;
+use crate::model::state_id::Described;
 use crate::policy::outcome::{Evidence, Outcome, outcome};
 use crate::system::process::Finished;
 
@@ -14,6 +15,7 @@ use crate::system::process::Finished;
 pub struct Journal {
     pub outcome: Outcome,
     pub workspace: Option<String>,
+    pub backend: Option<Described>,
     pub command: String,
     pub outputs: Outputs,
     pub planned_outputs: Outputs,

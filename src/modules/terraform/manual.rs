@@ -12,7 +12,7 @@ pub const MANUAL: Manual = Manual {
         "A pattern is an address as `terraform state list` prints it, in which `*` matches any run of characters. It \
          also covers the instances of what it names, and everything inside a module.",
     ],
-    options: Options::SPECS,
+    options: &[Options::SPECS],
     examples: "\
 - name: Create the network
   ferric.terraform.terraform:
@@ -36,7 +36,18 @@ pub const MANUAL: Manual = Manual {
             "Whether state or infrastructure changed or, in a preview, would. Moves, imports, forgets and changes of outputs count, and so does a run that failed half-way.",
         ),
         ResultKey("state", "str", "always", "The `state` that was asked for."),
-        ResultKey("workspace", "str", "always", "The workspace that was used."),
+        ResultKey(
+            "workspace",
+            "str",
+            "always",
+            "The workspace that was used. On HCP Terraform, the name that the service knows.",
+        ),
+        ResultKey(
+            "backend",
+            "dict",
+            "once the state is known",
+            "The `type` of backend, and the `location` of the state as one line with no credentials.",
+        ),
         ResultKey(
             "outputs",
             "dict",
@@ -61,7 +72,7 @@ pub const MANUAL: Manual = Manual {
             "changes",
             "list",
             "always",
-            "`address` and `action` of each change, sorted, with `previous_address` or `import_id` where they apply, and after a failure `done`. The actions are `create`, `update`, `delete`, `replace` and `forget`, or `move` or `import` if nothing else happens to the object.",
+            "`address` and `action` of each change, sorted, with `previous_address` or `import_id` where they apply, and after a failure `done`. The actions are `create`, `update`, `delete`, `replace` and `forget`, or `move` or `import` if nothing else happens to the object. A provider's action is listed as `invoke`.",
         ),
         ResultKey("summary", "dict", "always", "The number of `changes` with each action."),
         ResultKey("output_changes", "list", "always", "The names of the outputs that change."),

@@ -65,7 +65,8 @@ options! {
         /// Folders that init takes providers from, instead of downloading them.
         plugin_paths: Vec<PathBuf> = List(&Path),
         /// The workspace, which is created if it is missing. The directory's own selection is not changed. Unset, it
-        /// is `TF_WORKSPACE`, or else `default`; with a `cloud` or `remote` backend, the directory's selection.
+        /// is `TF_WORKSPACE`, or else `default`; with a `cloud` or `remote` backend, the block's `name` or else the
+        /// directory's selection.
         workspace: Option<String> = Str,
         /// With `absent`, delete the workspace afterwards, unless it is `default`.
         purge_workspace: bool = Bool => default("false"),

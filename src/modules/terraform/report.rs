@@ -22,8 +22,8 @@ use crate::system::process::Finished;
 const LONGEST_TEXT: u64 = 8 << 20;
 const ACTIONS: [&str; 7] = ["create", "update", "delete", "replace", "forget", "move", "import"];
 /// These hold names, never values, and must not be mangled by a secret that happens to look like one.
-const NAME_KEYS: [&str; 10] =
-    ["state", "workspace", "engine", "action", "output_changes", "cycles", "severity", "file", "line", "rc"];
+const NAME_KEYS: [&str; 11] =
+    ["state", "workspace", "backend", "engine", "action", "output_changes", "cycles", "severity", "file", "line", "rc"];
 
 pub fn reply(
     request: &Request,
@@ -39,6 +39,7 @@ pub fn reply(
     reply.set("changed", journal.outcome.changed());
     reply.set("state", request.wanted);
     reply.set("workspace", journal.workspace.as_ref().or(request.source.workspace.as_ref()));
+    journal.backend.iter().for_each(|backend| reply.set("backend", backend));
     describe_changes(&mut reply, &journal.outcome, result.is_err());
     if let Some(version) = engine.known_version() {
         reply.set("engine", version);

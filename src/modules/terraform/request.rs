@@ -61,10 +61,6 @@ pub struct Request {
 
 impl Request {
     pub fn new(mut options: Options, mode: Mode) -> Result<Self> {
-        // An empty string is what an unset variable in a template gives.
-        for path in [&mut options.plan_file, &mut options.state_file, &mut options.log_file, &mut options.graph_file] {
-            path.take_if(|path| path.as_os_str().is_empty());
-        }
         if options.state == Wanted::Planned && options.plan_file.is_none() {
             bail!(Notice::plain("state is planned but all of the following are missing: plan_file"));
         }
@@ -110,6 +106,7 @@ impl Request {
                 backend_config_files: options.backend_config_files,
                 variables: options.variables,
                 variables_files: options.variables_files,
+                ..Source::default()
             },
             commands: Commands {
                 color: !options.no_color,

@@ -17,15 +17,16 @@ use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::cycles;
+use crate::model::backend::DEFAULT_WORKSPACE;
 use crate::model::hcl::Body;
 use crate::notice::Notice;
 use crate::policy::init::Attempt;
 use crate::policy::outcome::Evidence;
 use crate::project::init::Init;
 use crate::project::open::{Project, Writer};
-use crate::project::prepare::{Readiness, prepare};
+use crate::project::prepare::{Needs, Readiness, prepare};
 use crate::project::transcript::Transcript;
-use crate::project::values;
+use crate::project::{hosted, values};
 use crate::system::{panics, scratch, stop};
 
 pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Reply> {
@@ -62,7 +63,7 @@ fn run_attempts(
     let claimant = engine.environment.claimant(Some(holder_name(request)));
     let mutex = request.mutex.as_ref().map(|(name, timeout)| (format!("mutex {name}"), *timeout));
     let _mutex = mutex.map(|(name, timeout)| claimant.lock_name(&name, &name, timeout)).transpose()?;
-    let mut attempt = Attempt::First;
+    let (mut attempt, mut has_created_workspace) = (Attempt::First, false);
     loop {
         let is_exclusive = !request.refactors.is_empty() || !request.replace_providers.is_empty();
         let writer = Writer { commands: &request.commands, is_exclusive, claimant: &claimant };
@@ -77,6 +78,12 @@ fn run_attempts(
         }
         match init.next_attempt.filter(|_| may_start_over(&error, journal)) {
             Some(next) => attempt = next,
+            None if let Some(name) =
+                workspace_to_create(request, &project, &error).filter(|_| !has_created_workspace) =>
+            {
+                hosted::create(&project, name)?;
+                has_created_workspace = true;
+            }
             None => return Err(explain_cycles(request, &mut project, journal, error)),
         }
         project.transcript.flush_log();
@@ -85,17 +92,44 @@ fn run_attempts(
 }
 
 fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journal: &mut Journal) -> Result<()> {
-    journal.workspace = Some(project.location.workspace_name());
+    journal.workspace = Some(hosted::workspace_name(project).unwrap_or(DEFAULT_WORKSPACE.into()));
     if !matches!(request.intent, Intent::ApplyPlan(_)) {
         refuse_undeclared_variables(project)?;
         warn_of_overridden_variables(project);
     }
     request.refuse_unsupported(project.engine)?;
-    let readiness = prepare(project, init, &request.replace_providers, !request.refactors.is_empty());
+    let readiness = prepare(
+        project,
+        init,
+        Needs {
+            replacements: &request.replace_providers,
+            stays_exclusive: !request.refactors.is_empty(),
+            is_destroy: request.guards.is_destroy,
+        },
+    );
     if init.has_rewritten_state {
         journal.record(Evidence::StateRewritten);
     }
-    match readiness? {
+    let (readiness, location) = (readiness?, &project.location);
+    let state = match readiness {
+        Readiness::Ready => location.state_id(),
+        Readiness::AwaitsRewrite | Readiness::NoWorkspace => {
+            location.state_id_of(&location.expected_backend(), location.workspace_name())
+        }
+    };
+    (journal.workspace, journal.backend) = (Some(state.workspace().into()), Some(state.described()));
+    match readiness {
+        Readiness::NoWorkspace if request.guards.is_destroy => {
+            let headline =
+                "There is nothing to destroy, because the workspace does not exist or this token cannot see it";
+            project.transcript.warn(Notice::listing(headline, [state.to_string()]));
+            Ok(())
+        }
+        Readiness::NoWorkspace => {
+            journal.record(Evidence::PreviewedUnseen);
+            project.transcript.warn(Notice::plain("No plan was made, because the workspace has to be created first"));
+            Ok(())
+        }
         Readiness::Ready => converge::converge(request, project, init.has_succeeded, journal),
         Readiness::AwaitsRewrite => {
             journal.record(Evidence::StateRewritten);
@@ -103,6 +137,14 @@ fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journa
             Ok(())
         }
     }
+}
+
+/// Other backends create a workspace when the engine opens it. A hosted one fails instead, before anything has changed.
+fn workspace_to_create<'p>(request: &Request, project: &'p Project, error: &anyhow::Error) -> Option<&'p str> {
+    let is_missing = matches!(Failure::cause_of(error), Some(Cause::WorkspaceMissing | Cause::NoWorkspaces));
+    let may_create = request.footprint().may_create_workspace() && !matches!(request.intent, Intent::ApplyPlan(_));
+    let is_possible = project.location.is_hosted() && project.allows_scratch_project();
+    project.location.named_workspace().filter(|_| is_missing && may_create && is_possible)
 }
 
 fn may_start_over(error: &anyhow::Error, journal: &Journal) -> bool {

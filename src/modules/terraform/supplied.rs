@@ -14,7 +14,7 @@ use crate::model::snapshot::Snapshot;
 use crate::notice::Notice;
 use crate::project::open::Project;
 use crate::project::saved_plan::SavedPlan;
-use crate::project::state;
+use crate::project::{saved_plan, state};
 
 pub fn follow(
     request: &Request,
@@ -47,7 +47,7 @@ pub fn follow(
             return Ok(());
         }
     }
-    plan.details(project)?;
+    plan.permitted_details(project)?;
     if mode.check || mode.diff {
         let show = project.commands.show_text(&project.early_variables(Feature::VARIABLES_AT_INIT)?, &plan.origin.file);
         journal.plan_text = Some(project.engine.run(&show)?);
@@ -78,14 +78,19 @@ fn refuse_foreign(request: &Request, project: &Project, plan: &SavedPlan) -> Res
     let (backend, workspace) = archive
         .destination()
         .context(Notice::plain("Cannot tell which state the plan in plan_file was made for. Is it a plan?"))?;
-    let own = project.location.state_id();
-    if workspace != own.workspace {
+    let (own, destination) = (project.location.state_id(), project.location.state_id_of(&backend, &workspace));
+    if destination.workspace() != own.workspace() {
         bail!(Notice::new(
             "The plan in plan_file was made for another workspace",
-            format!(": {workspace}, not {}", own.workspace)
+            format!(": {}, not {}", destination.workspace(), own.workspace())
         ));
     }
-    let differences = own.differences(&backend);
+    // The plan's own settings say where it would be applied. They leave out the environment and `state_file`, so only
+    // the mark says what it was made for.
+    let mut differences = own.differences(&destination);
+    if let Some(mark) = archive.mark()?.filter(|_| differences.is_empty()) {
+        differences = mark.differences(&saved_plan::own_mark(project));
+    }
     if !differences.is_empty() {
         let advice = if request.init.is_allowed { "" } else { " (in a fresh checkout, set force_init: true)" };
         bail!(Notice::listing(
