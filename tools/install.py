@@ -27,6 +27,7 @@ CONDA: dict[str, dict[str, list[str]]] = {
     },
     "test": {
         "python-3.10": ["python=3.10"],
+        "python-3.13": ["python=3.13"],
         "terraform-0.12.31": ["terraform=0.12.31", "terraform-provider-null=2.1.2"],
         "terraform-0.13.7": ["terraform=0.13.7"],
         "terraform-1.3.9": ["terraform=1.3.9"],
@@ -70,7 +71,7 @@ PYPI: dict[str, dict[str, tuple[str, list[str]]]] = {
     },
     "test": {
         "ansible-2.13": ("python-3.10", ["ansible-core==2.13.13"]),
-        "ansible-2.15": ("python-3.10", ["ansible-core==2.15.13"]),
+        "ansible-2.22": ("python-3.13", ["ansible-core==2.22.1"]),
         "moto": ("python", ["moto[server]==5.2.7"]),
     },
     "lint": {

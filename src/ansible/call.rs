@@ -17,6 +17,8 @@ pub struct Mode {
     pub check: bool,
     pub diff: bool,
     pub no_log: bool,
+    /// Ansible takes a list of secrets in the reply. Before 2.22 it would print that list in a warning.
+    pub takes_secrets: bool,
 }
 
 /// One invocation of a module. The arguments are as typed, without Ansible's own `_ansible_` keys.
@@ -39,6 +41,7 @@ impl Call {
                 check: flag("_ansible_check_mode"),
                 diff: flag("_ansible_diff"),
                 no_log: flag("_ansible_no_log"),
+                takes_secrets: internal.get("_ansible_version").and_then(Value::as_str).is_some_and(takes_secrets),
             },
             keep_files: flag("_ansible_keep_remote_files"),
             arguments,
@@ -56,6 +59,10 @@ impl Call {
             let _ = fs::remove_file(path);
         }
     }
+}
+
+fn takes_secrets(version: &str) -> bool {
+    version.split('.').map_while(|part| part.parse().ok()).take(2).collect::<Vec<u32>>() >= vec![2, 22]
 }
 
 fn parse(path: &Path) -> Result<Map<String, Value>> {

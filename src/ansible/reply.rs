@@ -6,6 +6,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::ser::Formatter;
 use serde_json::{Map, Value};
 
+use super::call::Mode;
 use crate::notice::Notice;
 
 /// A module's result. Its maker has masked it already; `no_log` only cuts the details off its messages.
@@ -20,6 +21,13 @@ pub struct Reply {
 impl Reply {
     pub fn failing(self, error: &anyhow::Error) -> Self {
         Self { failure: Some(Notice::of(error)), ..self }
+    }
+
+    /// Asks Ansible to hide these wherever it prints, if it can.
+    pub fn register_secrets(&mut self, mode: Mode, secrets: impl FnOnce() -> Vec<String>) {
+        if let Some(secrets) = mode.takes_secrets.then(secrets).filter(|secrets| !secrets.is_empty()) {
+            self.set("_ansible_new_secrets", secrets);
+        }
     }
 
     /// Writes the reply as one line.

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::reading::{self, StateOptions};
+use crate::ansible::call::Mode;
 use crate::ansible::docs::{Manual, ResultKey};
 use crate::ansible::reply::Reply;
 use crate::ansible::spec::Kind::{Bool, Choice, Str};
@@ -10,8 +11,10 @@ use crate::ansible::spec::options;
 use crate::engine::environment::Environment;
 use crate::model::hcl::scalar_text;
 use crate::model::snapshot::Snapshot;
+use crate::model::state::sensitive_values;
 use crate::notice::Notice;
 use crate::project::reader::{Extent, Reader};
+use crate::secrets::registrable::registrable;
 use crate::secrets::structured::hide_sensitive;
 
 options! {
@@ -53,15 +56,15 @@ pub const MANUAL: Manual = Manual {
     ],
 };
 
-pub fn run(state: StateOptions, options: Options, environment: &Environment) -> Result<Reply> {
+pub fn run(state: StateOptions, options: Options, mode: Mode, environment: &Environment) -> Result<Reply> {
     ensure!(
         options.format == "json" || options.name.is_some(),
         Notice::plain("format is raw but all of the following are missing: name")
     );
-    reading::reply(state, environment, |reader, reply| answer(&options, reader, reply))
+    reading::reply(state, environment, |reader, reply| answer(&options, mode, reader, reply))
 }
 
-fn answer(options: &Options, reader: &mut Reader, reply: &mut Reply) -> Result<()> {
+fn answer(options: &Options, mode: Mode, reader: &mut Reader, reply: &mut Reply) -> Result<()> {
     let outputs = match options.hide_sensitive_outputs {
         true => {
             // An output can be an unmarked copy of any resource's secret.
@@ -71,6 +74,12 @@ fn answer(options: &Options, reader: &mut Reader, reply: &mut Reply) -> Result<(
         }
         false => reader.outputs()?,
     };
+    reply.register_secrets(mode, || {
+        let mut returned = outputs.clone();
+        returned.retain(|name, _| options.name.as_ref().is_none_or(|wanted| wanted == name));
+        reader.transcript.secrets.learn_marked(sensitive_values(&returned));
+        registrable(&returned, &reader.transcript.secrets)
+    });
     let Some(name) = &options.name else {
         reply.fields.insert("outputs".into(), outputs.into());
         return Ok(());

@@ -30,8 +30,8 @@ pub const TERRAFORM: Module = Module {
 
 const OUTPUT: Module = Module {
     manual: output::MANUAL,
-    run: |arguments, _, environment| {
-        output::run(Deserialize::deserialize(&arguments)?, Deserialize::deserialize(&arguments)?, environment)
+    run: |arguments, mode, environment| {
+        output::run(Deserialize::deserialize(&arguments)?, Deserialize::deserialize(&arguments)?, mode, environment)
     },
     blank_reply: |_| reading::blank_reply(),
 };

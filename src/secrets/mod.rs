@@ -3,6 +3,7 @@
 mod known;
 mod ledger;
 mod reach;
+pub mod registrable;
 mod search;
 mod squeezed;
 pub mod structured;

@@ -16,6 +16,7 @@ use crate::engine::output::{diagnostics, events};
 use crate::policy::outcome::Outcome;
 use crate::project::transcript::Transcript;
 use crate::secrets::Secrets;
+use crate::secrets::registrable::registrable;
 use crate::secrets::structured::{DistinctNames, hide_sensitive};
 use crate::system::process::Finished;
 
@@ -68,6 +69,9 @@ pub fn reply(
                 reply.set("planned_outputs", hide_sensitive(std::mem::take(&mut journal.planned_outputs), secrets));
             }
             let outputs = std::mem::take(&mut journal.outputs);
+            if !request.hides_sensitive_outputs {
+                reply.register_secrets(request.mode, || registrable(&outputs, secrets));
+            }
             let outputs = if request.hides_sensitive_outputs { hide_sensitive(outputs, secrets) } else { outputs };
             reply.fields.insert("outputs".into(), outputs.into());
         }

@@ -3,7 +3,9 @@ use std::process::Command;
 use super::{Outcome, Project, Releases, Value, collection_archive, json, repo, tool, with};
 
 pub const ANSIBLE: &str = "ansible";
-pub const EVERY_ANSIBLE: Releases = Releases(&["ansible-2.13", "ansible-2.15", ANSIBLE]);
+pub const OLDEST_ANSIBLE: &str = "ansible-2.13";
+pub const NEWEST_ANSIBLE: &str = "ansible-2.22";
+pub const EVERY_ANSIBLE: Releases = Releases(&[OLDEST_ANSIBLE, ANSIBLE, NEWEST_ANSIBLE]);
 
 /// Runs a command that must succeed, and returns what it printed.
 #[track_caller]
