@@ -25,6 +25,12 @@ impl Notice {
         Self::new(headline, format!(": {}", items.join(", ")))
     }
 
+    /// Adds a sentence to the detail.
+    pub fn and(mut self, sentence: &str) -> Self {
+        self.detail += &format!(". {sentence}");
+        self
+    }
+
     /// The headline for any error; one that is not a `Notice` has no part that is known to be free of values.
     pub fn of(error: &anyhow::Error) -> Self {
         error.downcast_ref::<Self>().cloned().unwrap_or_else(|| Self::new("", format!("{error:#}")))

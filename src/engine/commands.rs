@@ -25,6 +25,8 @@ pub struct Command {
     pub plugin_cache: Option<PathBuf>,
     /// A line for standard input, in case the engine asks a question.
     pub answer: Option<String>,
+    /// A data directory to use instead of the project's.
+    pub data_dir: Option<PathBuf>,
 }
 
 /// How init is to treat the backend and the providers.
@@ -33,6 +35,7 @@ pub struct InitFlags {
     pub reconfigure: bool,
     pub upgrade: bool,
     pub copy_state: bool,
+    pub skips_backend: bool,
     pub plugin_dirs: Vec<PathBuf>,
 }
 
@@ -42,6 +45,8 @@ pub struct Commands {
     pub color: bool,
     pub skips_lock: bool,
     pub lock_timeout: Option<u64>,
+    /// The engine is not to wait for its own lock, whatever `lock_timeout` says.
+    pub is_impatient: bool,
     pub parallelism: Option<u64>,
     pub state_file: Option<PathBuf>,
     pub workspace: Option<String>,
@@ -78,7 +83,7 @@ impl Command {
         let migrates = |flags: &str| flags.contains("-force-copy") || flags.contains("-migrate-state");
         match self.verb {
             "init" => !self.args.iter().any(|flag| migrates(flag)) && !migrates(user_flags),
-            verb => self.is_query() || matches!(verb, "plan" | "info print"),
+            verb => self.is_query() || matches!(verb, "plan" | "validate" | "info print"),
         }
     }
 
@@ -105,6 +110,7 @@ impl Commands {
             workspace: self.workspace.clone(),
             plugin_cache: None,
             answer: None,
+            data_dir: None,
         }
     }
 
@@ -113,7 +119,10 @@ impl Commands {
     }
 
     fn lock_timeout(&self, command: Command) -> Command {
-        command.each("-lock-timeout", self.lock_timeout.map(|seconds| format!("{seconds}s")))
+        command.each(
+            "-lock-timeout",
+            self.lock_timeout.filter(|_| !self.is_impatient).map(|seconds| format!("{seconds}s")),
+        )
     }
 
     fn locking(&self, command: Command) -> Command {
@@ -133,6 +142,7 @@ impl Commands {
         self.lock_timeout(self.start("init").with(["-input=false"]).when(self.skips_lock, "-lock=false"))
             .when(flags.reconfigure, "-reconfigure")
             .when(flags.upgrade, "-upgrade")
+            .when(flags.skips_backend, "-backend=false")
             .when(flags.copy_state, "-force-copy")
             .each("-plugin-dir", flags.plugin_dirs.iter().map(|dir| dir.display()))
             .inputs(backend)
@@ -163,6 +173,14 @@ impl Commands {
     /// An init that asks which workspace to select or to create.
     pub fn init_answering(&self, flags: &InitFlags, variables: &Inputs, answer: &str) -> Command {
         Command { answer: Some(answer.into()), ..self.init(flags, &Inputs::default(), variables).with(["-input=true"]) }
+    }
+
+    pub fn validate(&self, variables: &Inputs) -> Command {
+        self.start("validate").inputs(variables)
+    }
+
+    pub fn force_unlock(&self, variables: &Inputs, id: &str) -> Command {
+        self.start("force-unlock").with(["-force"]).inputs(variables).with(["--", id])
     }
 
     pub fn workspace_new(&self, variables: &Inputs, name: &str) -> Command {

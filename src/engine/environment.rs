@@ -167,6 +167,9 @@ impl Environment {
             set("GOGC", Some("400"));
             set("GOMEMLIMIT", Some(&(free / 3).to_string()));
         }
+        if let Some(dir) = &command.data_dir {
+            set("TF_DATA_DIR", Some(&files::text(dir)));
+        }
         if let Some(cache) = &command.plugin_cache {
             set("TF_PLUGIN_CACHE_DIR", Some(&files::text(cache)));
         }

@@ -1,11 +1,12 @@
 //! A command that the engine could not carry out.
 
-use std::fmt;
+use std::{fmt, fs};
 
 use anyhow::Result;
 
 use super::commands::Command;
 use super::output::cause::Cause;
+use super::output::lock::{self, StateLock};
 use crate::notice::Notice;
 use crate::system::process::Finished;
 
@@ -46,6 +47,12 @@ impl Failure {
     pub fn rc(&self) -> i32 {
         let means_success = self.run.rc == 0 || self.verb == "plan" && self.run.rc == 2 && self.cause != Cause::Crashed;
         if means_success { 1 } else { self.run.rc }
+    }
+
+    /// The lock that kept the command from the state, if that is why it failed.
+    pub fn state_lock(&self) -> Option<StateLock> {
+        let stderr = (self.cause == Cause::StateLocked).then(|| fs::read(&self.run.stderr).ok())??;
+        lock::holder(&String::from_utf8_lossy(&stderr))
     }
 
     /// The failure as an error, under a message of our own if there is one.

@@ -50,7 +50,7 @@ impl Archive {
     /// The size of all members, unpacked. That of an encrypted plan is a generous guess from the size of its file.
     pub fn content_size(plan: &Path) -> Option<u64> {
         match Self::open(plan) {
-            Some(archive) => archive.0.decompressed_size()?.try_into().ok(),
+            Some(Self(mut zip)) => (0..zip.len()).map(|index| Some(zip.by_index_raw(index).ok()?.size())).sum(),
             None => Some(plan.metadata().ok()?.len() * 50),
         }
     }

@@ -7,6 +7,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::config::Module;
+use super::hcl;
+use super::types::Type;
 use crate::files;
 
 /// What the engine makes of the text in `-var name=text`.
@@ -21,6 +23,8 @@ pub enum Reading {
 #[derive(Default)]
 struct Declaration {
     reading: Reading,
+    /// The type expression, if there is one.
+    constraint: Option<String>,
     is_sensitive: bool,
     is_ephemeral: bool,
     default: Option<Value>,
@@ -41,7 +45,10 @@ impl Declarations {
             for attribute in &block.body.attributes {
                 let is_on = attribute.value != Some(false.into());
                 match attribute.name.as_str() {
-                    "type" => declaration.reading = reading(block.body.text("type").unwrap_or(&attribute.source)),
+                    "type" => {
+                        let constraint = block.body.text("type").unwrap_or(&attribute.source);
+                        (declaration.reading, declaration.constraint) = (reading(constraint), Some(constraint.into()));
+                    }
                     "sensitive" => declaration.is_sensitive = is_on,
                     "ephemeral" => declaration.is_ephemeral = is_on,
                     "default" => declaration.default = attribute.value.clone(),
@@ -91,6 +98,23 @@ impl Declarations {
 
     pub fn may_have_secrets(&self) -> bool {
         !self.is_complete || self.names().any(|name| self.is_secret(name))
+    }
+
+    /// Whether two values for a variable come to the same. `None` if we cannot tell.
+    pub fn are_equal(&self, name: &str, a: &Value, b: &Value) -> Option<bool> {
+        let declaration = self.known.get(name).filter(|declaration| declaration.reading != Reading::Unknown)?;
+        let kind = declaration.constraint.as_deref().map_or(Some(Type::default()), Type::parse)?;
+        Some(kind.canonical(a) == kind.canonical(b))
+    }
+
+    /// What the engine makes of an entry of the option `variables`, in which a scalar means what it does after `-var`.
+    pub fn interpret(&self, name: &str, typed: &Value) -> Option<Value> {
+        match (hcl::scalar_text(typed), self.reading(name)) {
+            (None, _) => Some(typed.clone()),
+            (Some(text), Reading::Literal) => Some(text.into()),
+            (Some(text), Reading::Expression) => hcl::constant_of(&text),
+            (Some(_), Reading::Unknown) => None,
+        }
     }
 
     /// The constant defaults, by variable.

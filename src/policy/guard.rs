@@ -1,5 +1,6 @@
 //! The only way to an apply. Every rule decides from the plan's JSON, never from its text.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::refactor::{Refactors, STILL_CONFIGURED};
@@ -14,6 +15,8 @@ const HALF_FORGOTTEN: &str = "An earlier run was stopped while it was forgetting
 
 const MOVED_TO_NOTHING: &str = "The plan would destroy objects that are to be moved. Check that the new address is in \
                                 the configuration and not yet in the state, or list them in allow_destroy";
+
+const WAY_THROUGH: &str = "If that is intended, list them in allow_destroy";
 
 /// What a task must not do.
 #[derive(Clone, Default)]
@@ -74,13 +77,18 @@ pub fn judge(guards: &Guards, plan: &Plan) -> Result<Approved, Notice> {
         let headline = "state is absent, but the plan in plan_file does more than delete";
         refuse(plan, headline, |change| {
             plan.origin.is_supplied && !matches!(change.action, Action::Delete | Action::Forget)
-        })?;
+        })
+        .map_err(|refusal| refusal.and("Save one with state: planned and destroy: true, or drop plan_file"))?;
     } else {
         judge_refactors(guards, plan)?;
         let headline = "Refused by check_destroy: the plan would destroy some resources";
-        refuse(plan, headline, |change| guards.check_destroy && guards.protects(change, Action::Delete))?;
+        refuse(plan, headline, |change| guards.check_destroy && guards.protects(change, Action::Delete))
+            .map_err(|refusal| refusal.and(WAY_THROUGH))?;
         let headline = "Refused by check_replace: the plan would replace some resources";
-        refuse(plan, headline, |change| guards.check_replace && guards.protects(change, Action::Replace))?;
+        let is_refused = |change: &Change| guards.check_replace && guards.protects(change, Action::Replace);
+        refuse(plan, headline, is_refused).map_err(|refusal| {
+            refusal.and(&reasons(plan.changes.iter().filter(|change| is_refused(change)))).and(WAY_THROUGH)
+        })?;
     }
     Ok(Approved(plan.origin.file.clone()))
 }
@@ -114,6 +122,23 @@ fn judge_refactors(guards: &Guards, plan: &Plan) -> Result<(), Notice> {
          Correct the entry, or list the resources in allow_destroy",
         format!(". Unmatched: {}. Would be destroyed: {}", guards.unmatched.join(", "), deleted.join(", ")),
     ))
+}
+
+/// Why these replacements are planned. The instances of one block mostly share a reason, which is given once.
+fn reasons<'a>(replacements: impl Iterator<Item = &'a Change>) -> String {
+    let reason = |change: &Change| {
+        let reason = match change.forced_by.as_deref() {
+            Some(attributes @ [_, ..]) => format!("a change of {}", attributes.join(", ")),
+            _ if change.is_tainted => "its being tainted".into(),
+            _ if change.is_triggered => "replace_triggered_by".into(),
+            _ => "request".into(),
+        };
+        format!("{} by {reason}", address::without_keys(&change.address))
+    };
+    format!(
+        "Replacement is forced for {}",
+        replacements.map(reason).collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join("; ")
+    )
 }
 
 impl Guards {

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 pub struct InitPolicy {
     /// `force_init`. Without it, init never runs.
     pub is_allowed: bool,
+    /// `state: initialized`. No plan follows that would notice a missing provider and ask for init.
+    pub is_the_task: bool,
     /// `overwrite_init`.
     pub overwrite: Option<bool>,
     pub reconfigures: bool,

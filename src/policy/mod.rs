@@ -5,6 +5,7 @@ pub mod guard;
 pub mod init;
 pub mod order;
 pub mod outcome;
+pub mod planned_values;
 pub mod refactor;
 pub mod schedule;
 pub mod stranded;

@@ -25,6 +25,10 @@ pub enum Evidence<'a> {
     StateRewritten,
     /// The workspace was deleted, or in check mode would be.
     WorkspaceDeleted,
+    /// With `state: initialized`, init had something to do.
+    Initialized,
+    /// A dead job's lock was released.
+    Unlocked,
 }
 
 /// What is known of one apply or destroy. A state is `None` if it was not read or could not be.
@@ -57,9 +61,11 @@ pub fn outcome(evidence: Evidence) -> Outcome {
         Evidence::Applied { plan, run, .. } if run.claims_success() => applied(plan, run),
         Evidence::Applied { plan, is_supplied, run } => half_applied(plan, is_supplied, run),
         Evidence::Destroyed { is_whole, run } => destroyed(is_whole, run),
-        Evidence::PreviewedUnseen | Evidence::StateRewritten | Evidence::WorkspaceDeleted => {
-            Outcome { changed: true, ..Outcome::default() }
-        }
+        Evidence::Initialized
+        | Evidence::Unlocked
+        | Evidence::PreviewedUnseen
+        | Evidence::StateRewritten
+        | Evidence::WorkspaceDeleted => Outcome { changed: true, ..Outcome::default() },
     }
 }
 

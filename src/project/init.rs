@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::init_record::InitRecord;
 use super::open::Project;
-use super::plugin_cache;
+use super::{init_record, plugin_cache};
 use crate::engine::commands::{Command, InitFlags};
 use crate::engine::failure::Failure;
 use crate::engine::inputs;
@@ -20,6 +20,7 @@ use crate::model::config::LOCK_FILE;
 use crate::model::snapshot::Snapshot;
 use crate::notice::Notice;
 use crate::policy::init::{Attempt, Decision, InitPolicy, InitWorkspace, Named, workspace_for_init};
+use crate::system::process::Finished;
 use crate::system::stop;
 
 /// What a task may leave behind while it gets a project ready.
@@ -31,6 +32,8 @@ pub enum Footprint {
     NoWorkspace,
     /// `state: planned`: no rewritten state.
     NoState,
+    /// A saved destroy plan: neither.
+    NoStateNorWorkspace,
     Anything,
 }
 
@@ -49,6 +52,10 @@ pub struct Init<'a> {
     pub next_attempt: Option<Attempt>,
     /// It ran, or the record shows that it would have changed nothing.
     pub has_succeeded: bool,
+    /// It changed the backend, the providers or the modules of the directory.
+    pub has_installed: bool,
+    /// What it printed, if it ran.
+    pub text: Option<Finished>,
     /// The state was migrated or had a provider replaced, even if something failed afterwards.
     pub has_rewritten_state: bool,
     /// The dependency lock file as check mode found it, if init has changed it since.
@@ -63,6 +70,8 @@ impl<'a> Init<'a> {
             attempt,
             next_attempt: None,
             has_succeeded: false,
+            has_installed: false,
+            text: None,
             has_rewritten_state: false,
             original_lock_file: None,
         }
@@ -76,6 +85,7 @@ impl<'a> Init<'a> {
         let decision = self.decide(project);
         if decision == Decision::IfOutdated
             && InitRecord::is_current(project.engine, &project.location, self.inputs(project))?
+            && (!self.policy.is_the_task || InitRecord::is_still_installed(&project.location))
         {
             (self.has_succeeded, self.next_attempt) = (true, Some(Attempt::AfterSkip));
             return Ok(false);
@@ -89,12 +99,13 @@ impl<'a> Init<'a> {
     }
 
     /// The flags that the task's options stand for.
-    pub(super) fn flags(&self) -> InitFlags {
+    pub fn flags(&self) -> InitFlags {
         let InitPolicy { reconfigures, upgrades, plugin_dirs, .. } = self.policy;
         InitFlags {
             reconfigure: *reconfigures,
             upgrade: *upgrades,
             copy_state: false,
+            skips_backend: false,
             plugin_dirs: plugin_dirs.clone(),
         }
     }
@@ -126,17 +137,19 @@ impl<'a> Init<'a> {
         InitRecord::remove(&project.location.data_dir)?;
         let lock_file = project.config.dir.join(LOCK_FILE);
         let original = fs::read(&lock_file).ok().filter(|_| self.footprint == Footprint::Nothing);
+        let installed = init_record::installed(&project.location);
         let outcome = self.run_in_some_workspace(project, flags);
         if let Some(original) = original.filter(|original| fs::read(&lock_file).ok().as_ref() != Some(original)) {
             self.original_lock_file.get_or_insert((lock_file, original));
         }
         project.relocate()?;
-        outcome?;
+        self.has_installed |= installed != init_record::installed(&project.location);
+        self.text = Some(outcome?);
         self.has_succeeded = true;
         InitRecord::write(project.engine, &project.location, inputs)
     }
 
-    fn run_in_some_workspace(&mut self, project: &mut Project, flags: &InitFlags) -> Result<()> {
+    fn run_in_some_workspace(&mut self, project: &mut Project, flags: &InitFlags) -> Result<Finished> {
         let location = &project.location;
         let named = match location.named_workspace().filter(|_| !location.is_hosted()) {
             None => Named::NoAlternative,
@@ -169,12 +182,12 @@ impl<'a> Init<'a> {
     pub(super) fn may_rewrite_state(&self, option: &str) -> Result<bool> {
         let refusal =
             format!("{option} has to rewrite the state before a plan can be made, which state: planned never does");
-        ensure!(self.footprint != Footprint::NoState, Notice::plain(refusal));
+        ensure!(!matches!(self.footprint, Footprint::NoState | Footprint::NoStateNorWorkspace), Notice::plain(refusal));
         Ok(self.footprint != Footprint::Nothing)
     }
 }
 
-fn run_in(project: &mut Project, flags: &InitFlags, workspace: Option<&str>) -> Result<()> {
+fn run_in(project: &mut Project, flags: &InitFlags, workspace: Option<&str>) -> Result<Finished> {
     let source = project.source;
     let settings =
         inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
@@ -182,8 +195,8 @@ fn run_in(project: &mut Project, flags: &InitFlags, workspace: Option<&str>) -> 
     let plugin_cache = plugin_cache::claim_for_init(project, flags.upgrade)?;
     let outcome = project
         .run(&Command { plugin_cache, ..project.commands.in_workspace(workspace).init(flags, &settings, &variables) });
-    plugin_cache::protect(project).and(outcome)?;
-    Ok(stop::check()?)
+    let run = plugin_cache::protect(project).and(outcome)?;
+    Ok(stop::check().map(|()| run)?)
 }
 
 impl Drop for Init<'_> {

@@ -1,5 +1,6 @@
 //! A note of the last successful init, by which the next one can be skipped. It is a cache: without it, init runs.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ pub struct InitRecord {
     version: Version,
     inputs: String,
     results: String,
+    installed: String,
 }
 
 fn path(data_dir: &Path) -> PathBuf {
@@ -48,7 +50,38 @@ fn results(location: &Location) -> String {
     ])
 }
 
+/// A digest of what the directory has: its backend, its lock file, its providers and its modules. Unlike `results`, it
+/// stays the same when init only writes the same things again.
+pub fn installed(location: &Location) -> String {
+    // Down to `providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/FILE`. What cannot be listed counts as missing.
+    let mut paths = vec![location.data_dir.join("providers"), location.data_dir.join("plugins")];
+    for _ in 0..6 {
+        let inside =
+            |dir: &PathBuf| files::file_names(dir).into_iter().flatten().map(|name| dir.join(name)).collect::<Vec<_>>();
+        paths = paths
+            .iter()
+            .flat_map(
+                |path| if path.is_dir() { inside(path) } else { Vec::from_iter(path.exists().then(|| path.clone())) },
+            )
+            .collect();
+    }
+    let manifest: Value = files::read_cache(&config::module_manifest(&location.data_dir)).unwrap_or_default();
+    let is_there = |module: &&Value| module["Dir"].as_str().is_some_and(|dir| location.working_dir.join(dir).is_dir());
+    let modules: BTreeSet<String> =
+        manifest["Modules"].as_array().into_iter().flatten().filter(is_there).map(Value::to_string).collect();
+    let backend = location.is_recorded.then_some((&location.backend.kind, &location.backend.settings));
+    files::digest([
+        json!([backend, paths, modules]).to_string(),
+        digest_of_files([location.working_dir.join(LOCK_FILE)]),
+    ])
+}
+
 impl InitRecord {
+    /// Whether nothing that the last init installed has been removed since.
+    pub fn is_still_installed(location: &Location) -> bool {
+        Self::read(&location.data_dir).is_some_and(|record| record.installed == installed(location))
+    }
+
     pub fn read(data_dir: &Path) -> Option<Self> {
         files::read_cache(&path(data_dir))
     }
@@ -103,6 +136,7 @@ impl InitRecord {
             version: engine.version()?.clone(),
             inputs,
             results: results(location),
+            installed: installed(location),
         };
         // A project that needs no data directory may be read-only.
         let _ = files::replace_privately(&path(&location.data_dir), serde_json::to_vec(&record)?.as_slice());

@@ -23,5 +23,6 @@ mod settled;
 pub mod source;
 pub mod state;
 pub mod transcript;
+pub mod validation;
 pub mod values;
 pub mod workspace;

@@ -188,7 +188,7 @@ impl<'a> Project<'a> {
     }
 
     /// See [`Transcript::run_to_success`].
-    pub fn run(&mut self, command: &Command) -> Result<()> {
+    pub fn run(&mut self, command: &Command) -> Result<Finished> {
         self.transcript.run_to_success(self.engine, command)
     }
 }

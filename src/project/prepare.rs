@@ -88,7 +88,10 @@ pub fn prepare(project: &mut Project, init: &mut Init, needs: Needs) -> Result<R
     if project.engine.launcher.allows_overlap() && !stays_exclusive && !init.has_changed_lock_file() {
         project.locks.share()?;
     }
-    project.lock_state()?;
-    recovery::refuse_forking(project, init)?;
+    // Pushing a stranded state takes an initialised directory, so that must not be refused.
+    if !init.policy.is_the_task {
+        project.lock_state()?;
+        recovery::refuse_forking(project, init)?;
+    }
     Ok(Readiness::Ready)
 }

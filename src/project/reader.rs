@@ -179,7 +179,8 @@ fn reach_backend(project: &mut Project) -> Result<()> {
         return Ok(());
     }
     let is_declared_local = location.declared_kind.as_deref() == Some("local");
-    match location.wanted.clone() {
+    // Terragrunt may give init settings that we do not see.
+    match location.wanted.clone().filter(|_| !project.engine.launcher.may_add_flags()) {
         _ if location.is_recorded => {
             location.is_surely_local =
                 is_declared_local && location.backend.is_local() && project.config.root.backend().is_some()

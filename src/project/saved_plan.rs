@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::fs;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
@@ -44,7 +44,8 @@ pub struct SavedPlan {
     /// The state that it starts from.
     before: OnceCell<Snapshot>,
     showing: Cell<Option<Running>>,
-    details: OnceCell<Plan>,
+    /// With the file that `show -json` printed them to.
+    details: OnceCell<(Plan, PathBuf)>,
     is_json_denied: Cell<bool>,
 }
 
@@ -133,7 +134,7 @@ impl SavedPlan {
 
     /// What the plan does. Its secrets are masked from here on.
     pub fn details(&self, project: &mut Project) -> Result<&Plan> {
-        if let Some(details) = self.details.get() {
+        if let Some((details, _)) = self.details.get() {
             return Ok(details);
         }
         // One that ran in the background may have been interrupted along with the apply.
@@ -149,7 +150,7 @@ impl SavedPlan {
         spare::restore_addresses(&mut details, &mut project.transcript.renames);
         project.transcript.secrets.learn_plan(&details);
         details.secrets = Vec::new();
-        Ok(self.details.get_or_init(|| details))
+        Ok(&self.details.get_or_init(|| (details, run.stdout)).0)
     }
 
     /// The same, or `None` if this is a remote plan whose JSON the token may not read.
@@ -164,6 +165,14 @@ impl SavedPlan {
             }
             details => details.map(Some),
         }
+    }
+
+    /// Writes its JSON to the user's `plan_json_file`, if there is one.
+    pub fn save_json(&self, project: &mut Project, file: Option<&Path>) -> Result<()> {
+        let Some(file) = file else { return Ok(()) };
+        self.details(project)?;
+        let (_, printed) = self.details.get().context("the plan has not been read")?;
+        files::replace_privately(file, answers::plan_json(printed)?)
     }
 
     /// Copies it to the user's `plan_file`, marked with the state that it is for.

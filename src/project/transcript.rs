@@ -12,7 +12,7 @@ use crate::engine::commands::Command;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::events::EventStream;
-use crate::engine::output::{provisioner, remote};
+use crate::engine::output::{diagnostics, provisioner, remote};
 use crate::files;
 use crate::model::progress::Progress;
 use crate::notice::Notice;
@@ -95,14 +95,14 @@ impl Transcript {
     }
 
     /// For commands that print no value from the plan or the state. Fails unless the engine says that it is done.
-    pub fn run_to_success(&mut self, engine: &Engine, command: &Command) -> Result<()> {
+    pub fn run_to_success(&mut self, engine: &Engine, command: &Command) -> Result<Finished> {
         let (run, progress) = self.run(engine, command, Logging::Live)?;
         let is_done = run.rc == 0 && progress.has_finished && !engine.printed_error(command, &run)?;
         if !is_done {
             return Err(Failure::of(command, run).into());
         }
         self.flush_log();
-        Ok(())
+        Ok(run)
     }
 
     pub fn flush_log(&mut self) {
@@ -131,10 +131,11 @@ impl Transcript {
         if let Some(failure) =
             failure.filter(|failure| notice.detail.is_empty() || failure.cause == Cause::StateNotSaved)
         {
-            notice.detail += &match self.excerpt(&[&failure.run.stderr], LONGEST_MESSAGE).trim() {
-                "" => format!(" (rc {}, with no error message)", failure.rc()),
-                said => format!("\n\n{said}"),
-            };
+            notice.detail +=
+                &match diagnostics::condensed(&self.excerpt(&[&failure.run.stderr], LONGEST_MESSAGE)).trim() {
+                    "" => format!(" (rc {}, with no error message)", failure.rc()),
+                    said => format!("\n\n{said}"),
+                };
         }
         notice
     }

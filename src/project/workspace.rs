@@ -52,7 +52,7 @@ fn delete(project: &mut Project, name: &str) -> Result<()> {
         return hosted::delete_tagged(project, name);
     }
     let commands = project.commands.in_workspace(Some(DEFAULT_WORKSPACE));
-    project.run(&commands.workspace_delete(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?, name))
+    project.run(&commands.workspace_delete(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?, name)).map(drop)
 }
 
 /// Deletes the workspace for good.

@@ -2,6 +2,8 @@
 //! the errors here leave it out. Wrappers and Terragrunt's hooks can print anything before and after an answer.
 
 use std::fs;
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -10,12 +12,23 @@ use serde::de::DeserializeOwned;
 use crate::engine::version::{Product, Version};
 use crate::files;
 use crate::model::plan::{Origin, Plan};
+use crate::model::plan_json::Document;
 use crate::model::state::{Outputs, Stored};
 
 /// `show -json PLAN`.
 pub fn plan(stdout: &Path, origin: Origin) -> Result<Plan> {
     let (document, _) = files::find_json(stdout, |_| true)?.context("`show -json` did not print a plan")?;
     Plan::of(document, origin)
+}
+
+/// The same, as it was printed but without anything around it.
+pub fn plan_json(stdout: &Path) -> Result<impl Read> {
+    let (_, start) = files::find_json::<Document>(stdout, |_| true)?.context("`show -json` did not print a plan")?;
+    let mut file = BufReader::new(File::open(stdout)?);
+    file.seek(SeekFrom::Start(start))?;
+    let length = files::json_length(&mut file)?;
+    file.seek(SeekFrom::Start(start))?;
+    Ok(file.take(length))
 }
 
 /// `state pull`. `None` if it printed no state, which may mean that there is none or that the output was lost.

@@ -40,6 +40,7 @@ pub enum Cause {
     UnknownSettings(Vec<String>),
     /// The backend did not take the new state, which is now in `errored.tfstate` or only in the engine's output.
     StateNotSaved,
+    MissingVariable,
     /// The backend has no state for this workspace.
     NoState,
     /// Variables were given to the apply of a saved plan, which has its own.
@@ -69,6 +70,7 @@ const ASKS_FOR_INIT: &[&str] = &[
     "Required plugins are not installed",
     "Inconsistent dependency lock file",
     "Module not installed",
+    "Missing required provider",
     "Failed to load plugin schemas",
     "Could not load plugin",
     "Could not satisfy plugin requirements",
@@ -156,7 +158,9 @@ impl Cause {
             Self::MovedButConfigured(sources.map(|rest| address::leading(rest).into()).collect())
         } else if says(ASKS_FOR_INIT) {
             Self::NeedsInit
-        } else if says(&["Error acquiring the state lock"]) {
+        } else if says(&["No value for required variable"]) {
+            Self::MissingVariable
+        } else if says(&["Error acquiring the state lock", "Error locking state"]) {
             Self::StateLocked
         } else if says(&["No state file was found!", "state version outputs: resource not found"])
             || says(&["pq: relation", "ERROR: relation"]) && says(&["does not exist"])

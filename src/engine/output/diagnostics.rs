@@ -1,5 +1,6 @@
 //! Errors and warnings, read from the engine's text. They inform the report and never authorise an apply.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
@@ -20,6 +21,8 @@ pub struct Diagnostic {
     /// The resource that it is about.
     #[serde(skip)]
     pub address: Option<String>,
+    /// After [`merged`], all the resources that have this same diagnostic.
+    pub addresses: Vec<String>,
 }
 
 /// Where in a diagnostic we are: it has a summary, then perhaps a source excerpt, then its detail.
@@ -68,6 +71,60 @@ pub fn parse(text: &str) -> Vec<Diagnostic> {
     }
     found.iter_mut().for_each(|diagnostic| diagnostic.detail.truncate(diagnostic.detail.trim_end().len()));
     found
+}
+
+/// One entry for diagnostics that differ only in their resource, as those of twenty instances of one block do.
+pub fn merged(found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut distinct: Vec<Diagnostic> = Vec::new();
+    let mut positions = HashMap::new();
+    for diagnostic in found {
+        let address = diagnostic.address.clone();
+        let essence = (
+            diagnostic.severity,
+            diagnostic.summary.clone(),
+            diagnostic.detail.clone(),
+            diagnostic.file.clone(),
+            diagnostic.line,
+        );
+        let position = *positions.entry(essence).or_insert_with(|| {
+            distinct.push(diagnostic);
+            distinct.len() - 1
+        });
+        distinct[position].addresses.extend(address);
+    }
+    distinct
+}
+
+/// Error text for a message. Of the errors that one place in the source gives for several resources, only the first
+/// is quoted. Their details may differ, so the whole text stays in `stderr`.
+pub fn condensed(text: &str) -> String {
+    let starts =
+        text.split_inclusive('\n').scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
+    let starts: Vec<usize> =
+        starts.filter(|(_, line)| plain_line(line.as_bytes()).starts_with("Error: ")).map(|(start, _)| start).collect();
+    let ends = starts.iter().skip(1).copied().chain([text.len()]);
+    let mut kept: Vec<(&str, Diagnostic)> = Vec::new();
+    for (start, end) in starts.iter().copied().zip(ends) {
+        let Some(error) = parse(&text[start..end]).into_iter().next() else { continue };
+        let is_alike = |first: &Diagnostic| {
+            first.file.is_some()
+                && (&first.summary, &first.file, first.line) == (&error.summary, &error.file, error.line)
+        };
+        match (kept.iter_mut().find(|(_, first)| is_alike(first)), &error.address) {
+            (Some((_, first)), Some(address)) => first.addresses.push(address.clone()),
+            _ => kept.push((&text[start..end], error)),
+        }
+    }
+    let quoted = kept.iter().map(|(quoted, error)| match error.addresses.as_slice() {
+        [] => quoted.to_string(),
+        others => format!(
+            "{}\n\nThe same place fails for {} more; see stderr: {}\n\n",
+            quoted.trim_end(),
+            others.len(),
+            others.join(", ")
+        ),
+    });
+    text[..starts.first().copied().unwrap_or(text.len())].to_string() + &quoted.collect::<String>()
 }
 
 /// From line 1000 on, an excerpt is no longer indented.

@@ -13,9 +13,18 @@ use crate::model::address;
 use crate::model::progress::{Event, Operation, Progress};
 use crate::model::remote_run::RemoteRun;
 
-const CLOSING_LINES: [&str; 4] =
-    ["Apply complete!", "Destroy complete!", "Deleted workspace ", "Successfully replaced provider "];
-const INIT_CLOSING_LINES: [&str; 2] = ["has been successfully initialized!", "initialized in an empty directory!"];
+const CLOSING_LINES: [&str; 5] = [
+    "Apply complete!",
+    "Destroy complete!",
+    "Deleted workspace ",
+    "Success! The configuration is valid",
+    "Successfully replaced provider ",
+];
+const NAMED_CLOSING_LINES: [&str; 3] = [
+    "state has been successfully unlocked!",
+    "has been successfully initialized!",
+    "initialized in an empty directory!",
+];
 const SUPPRESSED: &str = "(output suppressed due to ";
 
 /// Follows the file that a command's standard output goes to.
@@ -116,10 +125,10 @@ fn parse_record(line: &[u8]) -> Option<Event> {
 
 fn parse_text(line: &str) -> Option<Event> {
     let starts_with = |phrases: &[&str]| phrases.iter().any(|phrase| line.starts_with(phrase));
-    let of_init =
+    let after_name =
         ["Terraform ", "OpenTofu ", "HCP Terraform ", "Cloud backend "].iter().find_map(|name| line.strip_prefix(name));
     if starts_with(&CLOSING_LINES)
-        || of_init.is_some_and(|rest| INIT_CLOSING_LINES.iter().any(|end| rest.ends_with(end)))
+        || after_name.is_some_and(|rest| NAMED_CLOSING_LINES.iter().any(|end| rest.ends_with(end)))
     {
         return Some(Event::Finished);
     }
@@ -201,4 +210,31 @@ pub fn plan_part(destroy_text: &str) -> &str {
 pub fn without_closing_advice(plan_text: &str) -> &str {
     let Some(advice) = plan_text.rfind("\nSaved the plan to: ") else { return plan_text };
     &plan_text[..plan_text[..advice].trim_end().rfind('\n').unwrap_or(advice)]
+}
+
+/// A plan's text from where the plan begins, after a line for each object that was refreshed.
+pub fn from_plan_on(plan_text: &str) -> &str {
+    const OPENINGS: [&str; 8] = [
+        "Note: Objects have changed outside",
+        "Terraform used the selected providers",
+        "OpenTofu used the selected providers",
+        "Terraform will perform",
+        "OpenTofu will perform",
+        "An execution plan has been generated",
+        "Changes to Outputs:",
+        "No changes.",
+    ];
+    let opens = |line: &str| OPENINGS.iter().any(|opening| plain_line(line.as_bytes()).starts_with(opening));
+    let preamble: usize = plan_text.split_inclusive('\n').take_while(|line| !opens(line)).map(str::len).sum();
+    if preamble == plan_text.len() { plan_text } else { &plan_text[preamble..] }
+}
+
+/// The text without the lines that only tell that time passed.
+pub fn without_chatter(text: &str) -> String {
+    let is_chatter = |line: &str| {
+        let line = plain_line(line.as_bytes());
+        subject(&line)
+            .is_some_and(|(_, rest)| rest.starts_with(": Refreshing state...") || rest.starts_with(": Still "))
+    };
+    text.split_inclusive('\n').filter(|line| !is_chatter(line)).collect()
 }

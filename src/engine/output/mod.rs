@@ -6,6 +6,7 @@ pub mod cycles;
 pub mod diagnostics;
 pub mod dump;
 pub mod events;
+pub mod lock;
 pub mod provisioner;
 pub mod remote;
 pub mod terminal;

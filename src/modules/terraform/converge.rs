@@ -5,7 +5,10 @@ use anyhow::{Result, bail, ensure};
 use super::journal::Journal;
 use super::request::{Intent, Request};
 use super::serialize::Steps;
+use super::supplied::Followed;
 use super::{apply, destroy, serialize, supplied};
+use crate::engine::failure::Failure;
+use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::files;
 use crate::model::address;
@@ -28,9 +31,15 @@ pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, 
     refuse_impossible_purge(request, project)?;
     let is_missing = !request.footprint().may_create_workspace() && !workspace::exists(project)?;
     let result = match &request.intent {
-        Intent::ApplyPlan(file) => supplied::follow(request, project, file, is_initialised, journal),
+        Intent::ApplyPlan(file) => {
+            supplied::follow(request, project, file, is_initialised, journal).and_then(|followed| match followed {
+                Followed::Done => Ok(()),
+                Followed::Unusable(reason) => preview_afresh(request, project, reason, journal),
+            })
+        }
         Intent::Destroy => make_absent(request, project, is_missing, journal),
         Intent::Apply | Intent::SavePlan(_) => plan_and_act(request, project, journal),
+        Intent::Initialize | Intent::Validate => Ok(()),
     };
     let was_opened = request.intent != Intent::Destroy || request.source.state_file.is_some();
     if is_missing && was_opened {
@@ -76,6 +85,25 @@ fn refuse_impossible_purge(request: &Request, project: &mut Project) -> Result<(
     Ok(())
 }
 
+/// In check mode, stands in for a supplied plan that is missing or stale.
+fn preview_afresh(request: &Request, project: &mut Project, reason: &str, journal: &mut Journal) -> Result<()> {
+    project.transcript.warn(Notice::plain(format!(
+        "This previews a new plan and not the saved one, because plan_file {reason}. A real run fails unless an earlier task writes it"
+    )));
+    match plan_and_act(request, project, journal) {
+        // The task that saves the plan has the variables, and this one needs none.
+        Err(error) if Failure::cause_of(&error) == Some(&Cause::MissingVariable) => {
+            project.transcript.warn(Notice::plain(
+                "No plan could be made, because this task lacks a required variable. It counts as changed",
+            ));
+            journal.record(Evidence::PreviewedUnseen);
+            journal.outputs = state::read(project)?.outputs().clone();
+            Ok(())
+        }
+        previewed => previewed,
+    }
+}
+
 fn make_absent(
     request: &Request,
     project: &mut Project,
@@ -90,7 +118,9 @@ fn make_absent(
             project.transcript.warn(Notice::listing(headline, [files::text(file)]));
         }
         None if is_workspace_missing => {}
-        _ if request.mode.check || !request.serialize.is_empty() => plan_and_act(request, project, journal)?,
+        _ if request.mode.check || !request.serialize.is_empty() || request.plan_json_file.is_some() => {
+            plan_and_act(request, project, journal)?
+        }
         _ => {
             let before = state::read(project)?;
             destroy::destroy(project, &request.scope, &before, journal)?;
@@ -120,7 +150,8 @@ fn plan_and_act(request: &Request, project: &mut Project, journal: &mut Journal)
             project.transcript.renames.insert(files::text(&plan.origin.file), files::text(file));
         }
         Intent::Apply => apply::note_command(project, &plan, &plan.origin.file, journal)?,
-        Intent::Destroy | Intent::ApplyPlan(_) => {}
+        Intent::ApplyPlan(file) => apply::note_command(project, &plan, file, journal)?,
+        Intent::Destroy | Intent::Initialize | Intent::Validate => {}
     }
     let units = serialize::units(&request.serialize, project, &plan)?;
 
@@ -130,6 +161,7 @@ fn plan_and_act(request: &Request, project: &mut Project, journal: &mut Journal)
         apply::preview(project, &plan, &guards, journal)?;
     } else {
         let approved = apply::approve(project, &plan, &guards, journal)?;
+        plan.save_json(project, request.plan_json_file.as_deref())?;
         let after = match &units {
             Some(units) if units.count_in(plan.details(project)?) > 1 => {
                 let schedule = Schedule { whole: plan.details(project)?, scope: &scope, units };
@@ -140,6 +172,10 @@ fn plan_and_act(request: &Request, project: &mut Project, journal: &mut Journal)
             _ => apply::apply(project, &plan, approved, request.commands.parallelism, journal)?,
         };
         apply::note_outputs(project, after, journal)?;
+    }
+    // A plan with nothing to do replaces the JSON of an earlier one too.
+    if !request.mode.check && (request.is_preview() || !plan.is_pending) {
+        plan.save_json(project, request.plan_json_file.as_deref())?;
     }
     if let (Intent::SavePlan(file), false) = (&request.intent, request.mode.check) {
         plan.save(project, file)?;

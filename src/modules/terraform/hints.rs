@@ -4,9 +4,41 @@ use super::request::Request;
 use crate::engine::cli::Engine;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::{Cause, Unsupported};
+use crate::engine::output::lock::StateLock;
 use crate::engine::version::Feature;
 
-pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<&'static str> {
+pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<String> {
+    failure
+        .state_lock()
+        .map(|lock| hint_for_lock(request, &lock))
+        .or_else(|| hint_for_cause(request, engine, failure).map(String::from))
+}
+
+fn hint_for_lock(request: &Request, lock: &StateLock) -> String {
+    // A hint is shown even under `no_log`.
+    let shown = |value: &Option<String>| value.clone().filter(|_| !request.mode.no_log);
+    let who = shown(&lock.who).unwrap_or("Somebody else".into());
+    let mut hint = match shown(&lock.created) {
+        Some(created) => format!("{who} has held the state since {created}."),
+        None => format!("{who} holds the state."),
+    };
+    if request.commands.lock_timeout.is_none() {
+        hint += " Set lock_timeout to wait for them.";
+    }
+    match (&lock.id, &request.force_unlock) {
+        (Some(id), Some(named)) if id != named => hint += " That is not the lock that force_unlock names.",
+        (Some(_), None) => {
+            hint += &format!(
+                " If their job is dead, set force_unlock to {}.",
+                shown(&lock.id).unwrap_or("the lock's ID".into())
+            )
+        }
+        _ => {}
+    }
+    hint
+}
+
+fn hint_for_cause(request: &Request, engine: &Engine, failure: &Failure) -> Option<&'static str> {
     let is_0_12 = || engine.known_version().is_some_and(|version| !version.has(Feature::PROVIDER_SOURCES));
     Some(match failure.cause {
         Cause::NeedsProviderSources if is_0_12() => {
@@ -26,9 +58,6 @@ pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<&'s
         Cause::NeedsInit if !request.init.is_allowed => "The project needs to be initialised: set force_init: true.",
         Cause::NeedsInit if failure.verb != "init" && request.init.overwrite == Some(false) => {
             "The project needs to be initialised again: remove overwrite_init: false."
-        }
-        Cause::StateLocked if request.commands.lock_timeout.is_none() => {
-            "Somebody else holds the state. Set lock_timeout to wait for them."
         }
         Cause::Unsupported(Unsupported::SavedPlans) => {
             "This module applies saved plans, which remote execution allows only with a cloud block, from Terraform 1.6. \

@@ -13,3 +13,4 @@ pub mod run;
 mod serialize;
 mod supplied;
 mod validate;
+mod variables;

@@ -15,6 +15,8 @@ pub enum Wanted {
     Present,
     Absent,
     Planned,
+    Initialized,
+    Validated,
 }
 
 options! {
@@ -43,8 +45,9 @@ options! {
         /// The folder of the root module. All other relative paths start from here.
         project_path: PathBuf = Path => required(),
         /// `present` applies the configuration and `absent` destroys what it manages. `planned` saves a plan to
-        /// `plan_file` and applies nothing.
-        state: Wanted = Choice(&["present", "absent", "planned"]) => default("present"),
+        /// `plan_file` and applies nothing. `initialized` only runs init, whatever `force_init` says. `validated` only
+        /// runs the engine's `validate`, for which it needs no backend, credentials or variables.
+        state: Wanted = Choice(&["present", "absent", "planned", "initialized", "validated"]) => default("present"),
         /// The engine: Terraform, OpenTofu or Terragrunt. A bare name is looked up on `PATH`. A relative path is
         /// tried from the project, then from the working directory. Unset, it is `terraform`, or else `tofu`.
         binary_path: Option<PathBuf> = Path,
@@ -78,8 +81,13 @@ options! {
         /// Variable files. Later ones win over earlier ones, and all of them over `variables`, with a warning.
         variables_files: Vec<PathBuf> = List(&Path) => alias("variables_file"),
         /// With `planned`, where the plan is saved, with mode 0600. Otherwise the exact plan to apply; with
-        /// `absent` it may only delete.
+        /// `absent` it may only delete. It is refused if it was made with other values than `variables`.
         plan_file: Option<PathBuf> = Path,
+        /// With `planned`, save a plan that destroys everything. `absent` with `plan_file` applies it.
+        destroy: bool = Bool => default("false"),
+        /// Where to write the plan as `show -json` prints it, with mode 0600 and secrets in clear, for policy and cost
+        /// tools. It is written once the guards have passed the plan, and not in check mode.
+        plan_json_file: Option<PathBuf> = Path,
         /// The state file for every command, created if it is missing. Only for the local backend.
         state_file: Option<PathBuf> = Path,
         /// Limit the run to these addresses and what they depend on.
@@ -88,6 +96,9 @@ options! {
         lock: bool = Bool => default("true"),
         /// Seconds to wait for the state, both for another task on this host and for the engine's own lock.
         lock_timeout: Option<u64> = Int(0),
+        /// The ID of a dead job's lock, as `state_lock` returns it. If the state is locked with exactly this ID, the
+        /// lock is released and the task goes on. Never in check mode.
+        force_unlock: Option<String> = Str,
         /// How many operations the engine runs at once.
         parallelism: Option<u64> = Int(1),
         /// Refuse a plan that deletes anything. A replacement is allowed. No effect with `absent`.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::hints::hint;
 use super::journal::Journal;
-use super::request::Request;
+use super::request::{Intent, Request};
 use crate::ansible::reply::Reply;
 use crate::engine::cli::Engine;
 use crate::engine::failure::Failure;
@@ -23,8 +23,21 @@ use crate::system::process::Finished;
 const LONGEST_TEXT: u64 = 8 << 20;
 const ACTIONS: [&str; 7] = ["create", "update", "delete", "replace", "forget", "move", "import"];
 /// These hold names, never values, and must not be mangled by a secret that happens to look like one.
-const NAME_KEYS: [&str; 11] =
-    ["state", "workspace", "backend", "engine", "action", "output_changes", "cycles", "severity", "file", "line", "rc"];
+const NAME_KEYS: [&str; 13] = [
+    "state",
+    "workspace",
+    "backend",
+    "attributes",
+    "forced_by",
+    "engine",
+    "action",
+    "output_changes",
+    "cycles",
+    "severity",
+    "file",
+    "line",
+    "rc",
+];
 
 pub fn reply(
     request: &Request,
@@ -59,11 +72,14 @@ pub fn reply(
     let mut names = DistinctNames::default();
     reply.fields.iter_mut().for_each(|(key, value)| mask_field(key, value, secrets, &mut names));
 
-    let (stdout, stderr) = engine_text(&journal, failure, transcript);
+    let (mut stdout, stderr) = engine_text(&journal, failure, transcript);
     if let Some(diff) = diff(&journal, transcript).filter(|_| request.mode.diff) {
-        reply.set("diff", json!({"prepared": diff}));
+        reply.set("diff", json!({"prepared": events::from_plan_on(&diff)}));
     }
     match &result {
+        Ok(()) if matches!(request.intent, Intent::Initialize | Intent::Validate) => {
+            reply.set("diagnostics", diagnostics::merged(diagnostics::parse(&stdout)));
+        }
         Ok(()) => {
             if request.is_preview() {
                 reply.set("planned_outputs", hide_sensitive(std::mem::take(&mut journal.planned_outputs), secrets));
@@ -78,8 +94,14 @@ pub fn reply(
         Err(error) => {
             let mut found = diagnostics::parse(&stderr);
             found.extend(diagnostics::parse(&stdout).into_iter().filter(|diagnostic| diagnostic.severity == "warning"));
-            reply.set("diagnostics", found);
-            reply.failure = Some(transcript.explain(error, failure.and_then(|failure| hint(request, engine, failure))));
+            reply.set("diagnostics", diagnostics::merged(found));
+            // Ansible prints all of a failed result, and this twice.
+            stdout = events::without_chatter(&stdout);
+            if let Some(lock) = failure.and_then(Failure::state_lock) {
+                reply.set("state_lock", lock);
+            }
+            reply.failure =
+                Some(transcript.explain(error, failure.and_then(|failure| hint(request, engine, failure)).as_deref()));
         }
     }
     reply.fields.extend([("stdout".into(), stdout.into()), ("stderr".into(), stderr.into())]);

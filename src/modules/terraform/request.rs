@@ -30,6 +30,8 @@ pub enum Intent {
     SavePlan(PathBuf),
     /// With `state: absent` too; the guards then let the plan do nothing but delete.
     ApplyPlan(PathBuf),
+    Initialize,
+    Validate,
 }
 
 /// A task whose options agree with each other. All paths but `binary_path` are absolute. No code beyond this file and
@@ -54,6 +56,9 @@ pub struct Request {
     /// Its name, and how long to wait for it.
     pub mutex: Option<(String, Duration)>,
     pub log_file: Option<PathBuf>,
+    pub plan_json_file: Option<PathBuf>,
+    /// The ID of a lock to release. Never set in check mode.
+    pub force_unlock: Option<String>,
     pub graph_file: Option<PathBuf>,
     pub hides_sensitive_outputs: bool,
     shaping: Shaping,
@@ -65,7 +70,13 @@ impl Request {
             bail!(Notice::plain("state is planned but all of the following are missing: plan_file"));
         }
         let project = Source::at(&options.project_path)?;
-        let single = [&mut options.plan_file, &mut options.state_file, &mut options.log_file, &mut options.graph_file];
+        let single = [
+            &mut options.plan_file,
+            &mut options.plan_json_file,
+            &mut options.state_file,
+            &mut options.log_file,
+            &mut options.graph_file,
+        ];
         let lists = [&mut options.variables_files, &mut options.backend_config_files, &mut options.plugin_paths];
         for path in single.into_iter().flatten().chain(lists.into_iter().flatten()) {
             *path = project.resolve(path);
@@ -79,8 +90,10 @@ impl Request {
 
     fn sort(options: Options, dir: PathBuf, mode: Mode) -> Self {
         let shaping = Shaping::of(&options);
-        let is_destroy = options.state == Wanted::Absent;
+        let is_destroy = options.state == Wanted::Absent || options.destroy;
         let intent = match (options.state, options.plan_file) {
+            (Wanted::Initialized, _) => Intent::Initialize,
+            (Wanted::Validated, _) => Intent::Validate,
             (Wanted::Planned, Some(file)) => Intent::SavePlan(file),
             (_, Some(file)) => Intent::ApplyPlan(file),
             (Wanted::Absent, None) => Intent::Destroy,
@@ -116,7 +129,8 @@ impl Request {
                 ..Commands::default()
             },
             init: InitPolicy {
-                is_allowed: options.force_init,
+                is_allowed: options.force_init || intent == Intent::Initialize,
+                is_the_task: intent == Intent::Initialize,
                 overwrite: options.overwrite_init,
                 reconfigures: options.init_reconfigure,
                 upgrades: options.provider_upgrade,
@@ -131,7 +145,7 @@ impl Request {
                 replace: options.replace,
                 skips_refresh: !options.refresh,
             },
-            refactors: if matches!(intent, Intent::Apply | Intent::SavePlan(_)) {
+            refactors: if matches!(intent, Intent::Apply | Intent::SavePlan(_)) && !is_destroy {
                 refactors.clone()
             } else {
                 Refactors::default()
@@ -146,10 +160,15 @@ impl Request {
                 is_serialized: !options.serialize.is_empty(),
             },
             serialize: options.serialize,
-            purges_workspace: is_destroy && options.purge_workspace,
+            purges_workspace: options.state == Wanted::Absent && options.purge_workspace,
             timeout: options.timeout.map(Duration::from_secs),
             mutex: options.mutex.map(|name| (name, Duration::from_secs(options.mutex_timeout))),
             log_file: options.log_file,
+            plan_json_file: options.plan_json_file,
+            force_unlock: options
+                .force_unlock
+                .map(|id| id.trim().to_string())
+                .filter(|id| !id.is_empty() && !mode.check),
             graph_file: options.graph_file,
             hides_sensitive_outputs: options.hide_sensitive_outputs,
             shaping,
@@ -166,8 +185,9 @@ impl Request {
         match self.wanted {
             _ if self.mode.check => Footprint::Nothing,
             Wanted::Absent => Footprint::NoWorkspace,
-            Wanted::Planned => Footprint::NoState,
-            Wanted::Present => Footprint::Anything,
+            Wanted::Planned if self.guards.is_destroy => Footprint::NoStateNorWorkspace,
+            Wanted::Planned | Wanted::Validated => Footprint::NoState,
+            Wanted::Present | Wanted::Initialized => Footprint::Anything,
         }
     }
 
@@ -188,7 +208,13 @@ impl Request {
         };
         let for_init = self.source.backend_config_files.iter().filter(|_| self.init.is_allowed);
         for (option, path) in needed.into_iter().chain(for_init.map(|file| ("backend_config_files", file.as_path()))) {
-            let missing = || Notice::new(format!("Could not find {option}"), format!(" \"{}\"", path.display()));
+            let advice = if option == "plan_file" {
+                ". Save one with state: planned, or drop plan_file to plan and apply in one task"
+            } else {
+                ""
+            };
+            let missing =
+                || Notice::new(format!("Could not find {option}"), format!(" \"{}\"{advice}", path.display()));
             ensure!(path.exists() && !path.is_dir(), missing());
         }
         Ok(())

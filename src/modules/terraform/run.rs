@@ -2,23 +2,23 @@
 
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::journal::Journal;
 use super::options::Options;
 use super::request::{Intent, Request};
-use super::{converge, report};
+use super::{converge, report, variables};
 use crate::ansible::call::Mode;
 use crate::ansible::reply::Reply;
-use crate::ansible::spec::closest;
 use crate::cycle::{diagnose, explain, picture};
 use crate::engine::cli::Engine;
+use crate::engine::commands::{Commands, Inputs};
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::cycles;
+use crate::engine::version::Feature;
 use crate::model::backend::DEFAULT_WORKSPACE;
-use crate::model::hcl::Body;
 use crate::notice::Notice;
 use crate::policy::init::Attempt;
 use crate::policy::outcome::Evidence;
@@ -26,7 +26,7 @@ use crate::project::init::Init;
 use crate::project::open::{Project, Writer};
 use crate::project::prepare::{Needs, Readiness, prepare};
 use crate::project::transcript::Transcript;
-use crate::project::{hosted, values};
+use crate::project::{hosted, validation, values};
 use crate::system::{panics, scratch, stop};
 
 pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Reply> {
@@ -64,27 +64,43 @@ fn run_attempts(
     let mutex = request.mutex.as_ref().map(|(name, timeout)| (format!("mutex {name}"), *timeout));
     let _mutex = mutex.map(|(name, timeout)| claimant.lock_name(&name, &name, timeout)).transpose()?;
     let (mut attempt, mut has_created_workspace) = (Attempt::First, false);
+    // Waiting for a dead job's lock would only put off releasing it.
+    let mut commands = Commands { is_impatient: request.force_unlock.is_some(), ..request.commands.clone() };
+    // Each reason to start over can come up only once, so this ends.
     loop {
         let is_exclusive = !request.refactors.is_empty() || !request.replace_providers.is_empty();
-        let writer = Writer { commands: &request.commands, is_exclusive, claimant: &claimant };
+        let writer = Writer { commands: &commands, is_exclusive, claimant: &claimant };
         let mut project = Project::open(engine, &request.source, transcript, Some(writer))?;
         // Declared after the project, so that it tidies up while that is still locked.
         let mut init = Init::new(&request.init, request.footprint(), attempt);
         let Err(error) = run_attempt(request, &mut project, &mut init, journal) else {
             return engine.version().map(drop);
         };
-        if let Some(Cause::UnknownSettings(names)) = Failure::cause_of(&error) {
+        let Some(failure) = error.downcast_ref::<Failure>() else { return Err(error) };
+        if let Cause::UnknownSettings(names) = &failure.cause {
             values::learn_rejected_settings(&request.source, names, &mut project.transcript.secrets);
         }
-        match init.next_attempt.filter(|_| may_start_over(&error, journal)) {
-            Some(next) => attempt = next,
-            None if let Some(name) =
-                workspace_to_create(request, &project, &error).filter(|_| !has_created_workspace) =>
-            {
-                hosted::create(&project, name)?;
-                has_created_workspace = true;
+        if journal.outcome.has_begun() || stop::check().is_err() {
+            return Err(explain_cycles(request, &mut project, journal, error));
+        }
+        let asks_for_init = !matches!(failure.verb, "init" | "apply") && failure.cause.asks_for_init();
+        if let Some(next) = init.next_attempt.filter(|_| asks_for_init) {
+            attempt = next;
+        } else if let Some(name) = workspace_to_create(request, &project, failure).filter(|_| !has_created_workspace) {
+            hosted::create(&project, name)?;
+            has_created_workspace = true;
+        } else if let Some(lock) = failure.state_lock().filter(|_| commands.is_impatient) {
+            commands.is_impatient = false;
+            // We compare the ID ourselves, because some backends release whatever lock they have.
+            if let Some(id) = lock.id.filter(|id| request.force_unlock.as_ref() == Some(id)) {
+                project.run(
+                    &project.commands.force_unlock(&project.early_variables(Feature::VARIABLES_EVERYWHERE)?, &id),
+                )?;
+                journal.record(Evidence::Unlocked);
+                project.transcript.warn(Notice::listing("force_unlock released the lock", [id]));
             }
-            None => return Err(explain_cycles(request, &mut project, journal, error)),
+        } else {
+            return Err(explain_cycles(request, &mut project, journal, error));
         }
         project.transcript.flush_log();
         (journal.operations, journal.destroy_text) = (Vec::new(), None);
@@ -94,10 +110,16 @@ fn run_attempts(
 fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journal: &mut Journal) -> Result<()> {
     journal.workspace = Some(hosted::workspace_name(project).unwrap_or(DEFAULT_WORKSPACE.into()));
     if !matches!(request.intent, Intent::ApplyPlan(_)) {
-        refuse_undeclared_variables(project)?;
-        warn_of_overridden_variables(project);
+        variables::refuse_undeclared(project)?;
+        variables::warn_of_overridden(project);
     }
     request.refuse_unsupported(project.engine)?;
+    if request.intent == Intent::Validate {
+        let validated = validation::validate(project, &request.init.plugin_dirs)?;
+        journal.command.clone_from(&validated.command);
+        journal.operations.push(validated);
+        return Ok(());
+    }
     let readiness = prepare(
         project,
         init,
@@ -130,6 +152,18 @@ fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journa
             project.transcript.warn(Notice::plain("No plan was made, because the workspace has to be created first"));
             Ok(())
         }
+        Readiness::Ready if request.intent == Intent::Initialize => {
+            journal.command = project.engine.command_line(&project.commands.init(
+                &init.flags(),
+                &Inputs::default(),
+                &Inputs::default(),
+            ))?;
+            journal.operations.extend(init.text.take());
+            if init.has_installed {
+                journal.record(Evidence::Initialized);
+            }
+            Ok(())
+        }
         Readiness::Ready => converge::converge(request, project, init.has_succeeded, journal),
         Readiness::AwaitsRewrite => {
             journal.record(Evidence::StateRewritten);
@@ -140,44 +174,11 @@ fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journa
 }
 
 /// Other backends create a workspace when the engine opens it. A hosted one fails instead, before anything has changed.
-fn workspace_to_create<'p>(request: &Request, project: &'p Project, error: &anyhow::Error) -> Option<&'p str> {
-    let is_missing = matches!(Failure::cause_of(error), Some(Cause::WorkspaceMissing | Cause::NoWorkspaces));
+fn workspace_to_create<'p>(request: &Request, project: &'p Project, failure: &Failure) -> Option<&'p str> {
+    let is_missing = matches!(failure.cause, Cause::WorkspaceMissing | Cause::NoWorkspaces);
     let may_create = request.footprint().may_create_workspace() && !matches!(request.intent, Intent::ApplyPlan(_));
     let is_possible = project.location.is_hosted() && project.allows_scratch_project();
     project.location.named_workspace().filter(|_| is_missing && may_create && is_possible)
-}
-
-fn may_start_over(error: &anyhow::Error, journal: &Journal) -> bool {
-    let asks_for_init = |failure: &Failure| !matches!(failure.verb, "init" | "apply") && failure.cause.asks_for_init();
-    error.downcast_ref().is_some_and(asks_for_init) && !journal.outcome.has_begun() && stop::check().is_ok()
-}
-
-/// In a file, which is how the values travel, the engine would only warn of these.
-fn refuse_undeclared_variables(project: &Project) -> Result<()> {
-    let declarations = &project.values.declarations;
-    let describe = |name: &String| match closest(name, declarations.names()) {
-        Some(meant) => format!("{name} (did you mean {meant}?)"),
-        None => name.clone(),
-    };
-    let is_undeclared = |name: &&String| declarations.is_undeclared(name) || !crate::model::hcl::is_identifier(name);
-    let undeclared: Vec<String> = project.source.variables.keys().filter(is_undeclared).map(describe).collect();
-    if !undeclared.is_empty() {
-        bail!(Notice::listing("Value for undeclared variable. The root module does not declare", undeclared));
-    }
-    Ok(())
-}
-
-fn warn_of_overridden_variables(project: &mut Project) {
-    let source = project.source;
-    for file in source.variables_files.iter().filter(|_| !source.variables.is_empty()) {
-        let names =
-            Body::read_values(file).into_iter().flat_map(|body| body.attributes).map(|attribute| attribute.name);
-        let overridden: Vec<String> = names.filter(|name| source.variables.contains_key(name)).collect();
-        if !overridden.is_empty() {
-            let detail = format!(": {} sets {}", file.display(), overridden.join(", "));
-            project.transcript.warn(Notice::new("A file in variables_files wins over variables", detail));
-        }
-    }
 }
 
 /// A diagnosis that fails leaves the engine's own error as it is.

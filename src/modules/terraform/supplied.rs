@@ -10,11 +10,22 @@ use super::request::Request;
 use crate::engine::version::Feature;
 use crate::files;
 use crate::model::archive::Archive;
+use crate::model::hcl::Body;
+use crate::model::plan::Plan;
 use crate::model::snapshot::Snapshot;
 use crate::notice::Notice;
+use crate::policy::planned_values;
 use crate::project::open::Project;
 use crate::project::saved_plan::SavedPlan;
 use crate::project::{saved_plan, state};
+
+/// What became of a supplied plan.
+pub enum Followed {
+    /// It was applied or previewed.
+    Done,
+    /// Check mode cannot use it, for this reason. That is no failure: the task that writes it wrote none in check mode.
+    Unusable(&'static str),
+}
 
 pub fn follow(
     request: &Request,
@@ -22,13 +33,10 @@ pub fn follow(
     file: &Path,
     is_initialised: bool,
     journal: &mut Journal,
-) -> Result<()> {
+) -> Result<Followed> {
     let mode = request.mode;
-    warn_of_ignored_options(request, project);
     if mode.check && !file.exists() {
-        journal.keep_outputs(&state::read(project)?);
-        warn_of_no_preview(project, "does not exist");
-        return Ok(());
+        return Ok(Followed::Unusable("does not exist"));
     }
     let (plan, archived) = SavedPlan::adopt(project, file)?;
     project.transcript.renames.insert(files::text(&plan.origin.file), files::text(file));
@@ -39,36 +47,43 @@ pub fn follow(
     if has_backend && !is_initialised && !project.location.is_hosted() {
         state::pull::<serde::de::IgnoredAny>(project)?;
     }
-    if let Some((then, stamped)) = archived.filter(|_| mode.check) {
-        let now = plan.before(project)?;
-        if is_stale(&then, &stamped, now) {
-            journal.keep_outputs(now);
-            warn_of_no_preview(project, "is stale");
-            return Ok(());
-        }
+    if let Some((then, stamped)) = archived.filter(|_| mode.check)
+        && is_stale(&then, &stamped, plan.before(project)?)
+    {
+        return Ok(Followed::Unusable("is stale"));
     }
-    plan.permitted_details(project)?;
+    let details = plan.permitted_details(project)?;
+    check_options(request, project, details)?;
     if mode.check || mode.diff {
         let show = project.commands.show_text(&project.early_variables(Feature::VARIABLES_AT_INIT)?, &plan.origin.file);
         journal.plan_text = Some(project.engine.run(&show)?);
     }
     apply::note_command(project, &plan, file, journal)?;
     if mode.check {
-        return apply::preview(project, &plan, &request.guards, journal);
+        return apply::preview(project, &plan, &request.guards, journal).map(|()| Followed::Done);
     }
     let approved = apply::approve(project, &plan, &request.guards, journal)?;
+    plan.save_json(project, request.plan_json_file.as_deref())?;
     let after = apply::apply(project, &plan, approved, request.commands.parallelism, journal)?;
-    apply::note_outputs(project, after, journal)
+    apply::note_outputs(project, after, journal).map(|()| Followed::Done)
 }
 
-fn warn_of_ignored_options(request: &Request, project: &mut Project) {
-    let are_all_ephemeral = request.source.variables.keys().all(|name| project.values.declarations.is_ephemeral(name));
+fn check_options(request: &Request, project: &mut Project, plan: Option<&Plan>) -> Result<()> {
+    let source = &request.source;
+    let files: Vec<Option<Body>> = source.variables_files.iter().map(|file| Body::read_values(file)).collect();
+    let are_compared = planned_values::judge(
+        &source.variables,
+        &files,
+        plan.map(|plan| &plan.variables),
+        &project.values.declarations,
+    )?;
     let ignored: Vec<&str> =
-        (!are_all_ephemeral).then_some("variables").into_iter().chain(request.shaping_options()).collect();
+        (!are_compared).then_some("variables").into_iter().chain(request.shaping_options()).collect();
     if !ignored.is_empty() {
         let headline = format!("The plan in plan_file decides what is applied, not {}", ignored.join(", "));
         project.transcript.warn(Notice::plain(headline));
     }
+    Ok(())
 }
 
 /// The engine applies a plan to the backend that it was made for, whatever the directory is set to.
@@ -105,11 +120,4 @@ fn refuse_foreign(request: &Request, project: &Project, plan: &SavedPlan) -> Res
 fn is_stale(then: &Snapshot, stamped: &Snapshot, now: &Snapshot) -> bool {
     let stamp = |snapshot: &Snapshot| snapshot.state().map(|state| (state.lineage.clone(), state.serial));
     stamp(stamped) != stamp(now) && then.differs_from(now) == Some(true)
-}
-
-/// Not a failure, because the task that writes the plan in a real run wrote none in check mode.
-fn warn_of_no_preview(project: &mut Project, reason: &str) {
-    project.transcript.warn(Notice::plain(format!(
-        "Nothing was previewed, because plan_file {reason}. A real run fails unless an earlier task writes it"
-    )));
 }

@@ -13,7 +13,11 @@ pub type Used = (&'static str, bool);
 
 pub fn refuse_conflicts(options: &Options) -> Result<()> {
     const ONLY_REFRESHES: &str = "that changes no resource";
-    let absent = ("state: absent", options.state == Wanted::Absent);
+    let absent = if options.destroy { ("destroy", true) } else { ("state: absent", options.state == Wanted::Absent) };
+    ensure!(
+        !options.destroy || options.state == Wanted::Planned,
+        Notice::plain("destroy needs state: planned. To destroy now, use state: absent")
+    );
     let supplied_plan = ("plan_file", options.plan_file.is_some() && options.state != Wanted::Planned);
     let migrate_state = ("migrate_state", options.migrate_state);
     let Shaping { targets, excludes, replace, no_refresh, refresh_only, forget, moves, imports } = Shaping::of(options);
@@ -39,7 +43,10 @@ pub fn refuse_conflicts(options: &Options) -> Result<()> {
             bail!(Notice::plain(format!("{first} cannot be used with {second}: {reason}")));
         }
     }
-    ensure!(options.force_init || !options.migrate_state, Notice::plain("migrate_state needs force_init: true"));
+    ensure!(
+        options.force_init || options.state == Wanted::Initialized || !options.migrate_state,
+        Notice::plain("migrate_state needs force_init: true")
+    );
     Ok(())
 }
 
