@@ -10,6 +10,9 @@ use super::events;
 use super::terminal::plain_line;
 use crate::files;
 
+/// The line that ends a section of the output before Terraform 0.15. Later engines draw it with `─`.
+const OLD_RULE: &str = "------------------------------------------------------------------------";
+
 /// One error or warning. It serialises as an entry of the result's `diagnostics`.
 #[derive(Default, Serialize)]
 pub struct Diagnostic {
@@ -48,7 +51,7 @@ pub fn parse(text: &str) -> Vec<Diagnostic> {
         }
         let Some(current) = found.last_mut() else { continue };
         match part {
-            _ if line.starts_with(['╵', '╷', '─']) || line.contains(" ERROR  error occurred:") => {
+            _ if line.starts_with(['╵', '╷', '─']) || line == OLD_RULE || line.contains(" ERROR  error occurred:") => {
                 part = Part::Outside
             }
             _ if current.severity == "warning" && events::is_event(&line) => part = Part::Outside,
