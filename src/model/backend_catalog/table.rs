@@ -64,6 +64,7 @@ impl Setting {
     }
 }
 
+/// What is known of one type of backend.
 pub struct Row {
     pub kind: &'static str,
     pub has_workspaces: bool,

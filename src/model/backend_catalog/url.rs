@@ -2,6 +2,7 @@
 
 use crate::model::credentials::is_credential;
 
+/// The parts of a URL as they were typed, without its password and fragment.
 pub struct Url<'a> {
     /// Empty if the text has none.
     pub scheme: &'a str,

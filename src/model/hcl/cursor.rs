@@ -5,6 +5,7 @@ use unicode_ident::{is_xid_continue, is_xid_start};
 /// The text is not HCL, or is beyond us.
 pub struct Unreadable;
 
+/// What a step of the parser has read. A failure has no details, since the engine is the one to report it.
 pub type Parsed<T> = Result<T, Unreadable>;
 
 /// Deeper nesting is left unread, so that it cannot overflow the stack.
