@@ -14,7 +14,7 @@ THREADS = --test-threads $$(($$(nproc) + 1))
 # As old as the start of the last release build. The tests refuse a build that has newer sources than its stamp.
 BUILD_STAMP := target/release/.stamp
 
-.PHONY: demo unit quick test lint bench dist docs build base-tools test-tools lint-tools bench-tools dist-tools
+.PHONY: demo unit quick test lint bench dist docs recordings build base-tools test-tools lint-tools bench-tools dist-tools
 
 demo: build base-tools
 	$(WITH_TOOLS) ansible-playbook playbooks/demo.yml
@@ -54,6 +54,10 @@ docs: build
 		$(BINARY) manual $$module yaml > library/$$module.yml && \
 		$(BINARY) manual $$module python > collection/plugins/modules/$$module.py || exit 1; \
 	done
+
+# What each engine prints, for the unit tests of the parsers.
+recordings: test-tools
+	$(TOOLS)/boot/bin/python -m tools.record
 
 build:
 	mkdir -p $(dir $(BUILD_STAMP)) && touch $(BUILD_STAMP).new
