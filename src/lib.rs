@@ -12,3 +12,6 @@ pub mod policy;
 pub mod project;
 pub mod secrets;
 pub mod system;
+
+#[cfg(test)]
+mod testing;

@@ -10,3 +10,6 @@ pub mod refactor;
 pub mod schedule;
 pub mod stranded;
 pub mod units;
+
+#[cfg(test)]
+mod tests;

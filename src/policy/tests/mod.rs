@@ -1,0 +1,6 @@
+mod guard;
+mod init;
+mod order;
+mod outcome;
+mod refactor;
+mod stranded;

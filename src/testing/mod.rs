@@ -1,0 +1,4 @@
+//! What the unit tests of several folders share.
+
+pub mod build;
+pub mod recordings;
