@@ -11,3 +11,6 @@ pub mod output;
 pub mod pull;
 pub mod terragrunt;
 pub mod version;
+
+#[cfg(test)]
+mod tests;

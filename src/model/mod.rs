@@ -22,3 +22,6 @@ pub mod state;
 pub mod state_id;
 pub mod types;
 pub mod variables;
+
+#[cfg(test)]
+mod tests;

@@ -10,3 +10,6 @@ pub mod lock;
 pub mod provisioner;
 pub mod remote;
 pub mod terminal;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,5 @@
+mod address;
+mod archive;
+mod plan;
+mod quoting;
+mod state;
