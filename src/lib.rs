@@ -15,3 +15,5 @@ pub mod system;
 
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;

@@ -6,3 +6,6 @@ pub mod docs;
 mod literal;
 pub mod reply;
 pub mod spec;
+
+#[cfg(test)]
+mod tests;

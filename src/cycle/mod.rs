@@ -7,3 +7,6 @@ pub mod graph;
 mod loops;
 pub mod picture;
 mod svg;
+
+#[cfg(test)]
+mod tests;

@@ -5,3 +5,6 @@ mod output;
 mod reading;
 pub mod registry;
 mod terraform;
+
+#[cfg(test)]
+mod tests;

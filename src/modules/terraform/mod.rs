@@ -14,3 +14,6 @@ mod serialize;
 mod supplied;
 mod validate;
 mod variables;
+
+#[cfg(test)]
+mod tests;
