@@ -14,6 +14,8 @@ pub mod secrets;
 pub mod system;
 
 #[cfg(test)]
+mod architecture;
+#[cfg(test)]
 mod testing;
 #[cfg(test)]
 mod tests;
