@@ -14,8 +14,8 @@ const DIRECTIONS: [(&str, &[&str]); 7] = [
     ("policy", &["model"]),
     ("cycle", &["model"]),
     ("project", &["engine", "secrets", "policy", "model", "system"]),
-    ("modules", &["system", "ansible", "model", "engine", "secrets", "policy", "cycle", "project", REGISTRY]),
-    ("install", &[REGISTRY]),
+    ("modules", &["system", "ansible", "model", "engine", "secrets", "policy", "cycle", "project", "modules/reading"]),
+    ("install", &["ansible", "engine", "system", REGISTRY]),
 ];
 const REGISTRY: &str = "modules/registry";
 

@@ -109,14 +109,11 @@ fn quick_a_saved_plan_is_private_and_applied_exactly() {
         assert_eq!(project.path("plans/p.tfplan").metadata().unwrap().permissions().mode() & 0o777, 0o600);
         assert_eq!(project.addresses().len(), 3);
 
-        let apply = json!({"plan_file": "plans/p.tfplan", "variables": {"count_": 1}, "targets": ["x.y"], "_ansible_diff": true});
+        let apply = json!({"plan_file": "plans/p.tfplan", "variables": {"count_": 4}, "targets": ["x.y"], "_ansible_diff": true});
         project.check(apply.clone()).changed().says("stdout", "1 to add");
         let applied =
             project.run(apply.clone()).changed().does(&["create terraform_data.node[3]"]).says("diff", "1 to add");
-        assert_eq!(
-            applied.says("warnings", "plan_file decides what is applied, not variables, targets").output("count"),
-            4
-        );
+        assert_eq!(applied.says("warnings", "plan_file decides what is applied, not targets").output("count"), 4);
         project.run(apply).refused("stale");
 
         project.check(json!({"state": "planned", "plan_file": "unwritten"})).changed();
@@ -179,7 +176,9 @@ fn a_playbook_that_plans_and_then_applies_survives_check_mode() {
     for project in [Project::new(TOFU, NODES), Project::on_s3(TERRAFORM, NODES)] {
         let (plan, apply) = (json!({"state": "planned", "plan_file": "p"}), json!({"plan_file": "p"}));
         project.check(plan.clone()).changed();
-        project.check(apply.clone()).unchanged().says("warnings", "plan_file does not exist");
+        let afresh = project.check(apply.clone()).changed().does(&["create terraform_data.node[0]"]);
+        afresh.says("warnings", "not the saved one, because plan_file does not exist");
+        assert!(!project.has("p"));
         project.run(plan).changed();
         project.check(apply.clone()).changed();
         project.run(apply.clone()).changed();

@@ -5,6 +5,7 @@ mod support;
 
 mod arguments;
 mod backends;
+mod chores;
 mod concurrency;
 mod conformance;
 mod cycles;
@@ -19,6 +20,7 @@ mod migration;
 mod output;
 mod packaging;
 mod parity;
+mod plans;
 mod playbooks;
 mod processes;
 mod readers;

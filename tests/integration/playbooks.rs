@@ -44,7 +44,11 @@ self_checking!(
 fn every_playbook_has_a_test() {
     for entry in std::fs::read_dir(repo("playbooks")).unwrap().flatten() {
         if let Some(name) = entry.file_name().to_str().unwrap().strip_suffix(".yml") {
-            assert!(SELF_CHECKING.contains(&name) || ["plan", "apply", "stacks"].contains(&name), "{name}");
+            assert!(
+                SELF_CHECKING.contains(&name)
+                    || ["plan", "apply", "job_plan", "job_apply", "policy", "stacks"].contains(&name),
+                "{name}"
+            );
         }
     }
 }

@@ -68,7 +68,13 @@ fn each_verb_with_every_option() {
         state_file: Some("S".into()),
         ..Commands::default()
     };
-    let init = InitFlags { reconfigure: true, upgrade: true, copy_state: true, plugin_dirs: vec!["P".into()] };
+    let init = InitFlags {
+        reconfigure: true,
+        upgrade: true,
+        copy_state: true,
+        skips_backend: false,
+        plugin_dirs: vec!["P".into()],
+    };
     let [targets, excludes, replace] = [&["a.b", "a.c"][..], &["a.d"], &["a.e"]].map(strings);
     let scope = Scope { targets, excludes, replace, skips_refresh: true, ..Scope::default() };
     let (backend, values) = (inputs("-backend-config=B", "-backend-config=k=v"), inputs("-var-file=V", "-var=k=v"));
@@ -114,6 +120,7 @@ fn commands_that_may_write_state_are_known() {
     };
     assert_eq!(writers(""), ["apply", "destroy", "state replace-provider", "workspace delete"]);
     assert_eq!(writers("-migrate-state")[0], "init");
-    let (copying, none) = (InitFlags { copy_state: true, ..InitFlags::default() }, Inputs::default());
+    let (copying, none) =
+        (InitFlags { copy_state: true, skips_backend: false, ..InitFlags::default() }, Inputs::default());
     assert!(!Commands::default().init(&copying, &none, &none).writes_no_state(""));
 }
