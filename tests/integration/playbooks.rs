@@ -62,6 +62,37 @@ fn quick_a_reviewed_plan_is_applied_from_a_fresh_checkout() {
 }
 
 #[test]
+fn a_plan_travels_between_two_jobs_that_share_no_disk() {
+    let (mut first, mut second, state) = (checkout(), checkout(), HttpState::fresh());
+    state.export_to(&mut first);
+    state.export_to(&mut second);
+    let mut planning = playbook(&first, "job_plan", json!({"release": "2.0"}));
+    let log: Value =
+        serde_json::from_str(&succeed(planning.env("ANSIBLE_STDOUT_CALLBACK", "ansible.posix.json"))).unwrap();
+    drop(first);
+    let apply = |release: &str| {
+        playbook(
+            &second,
+            "job_apply",
+            json!({"plan_files": log["global_custom_stats"]["plan_files"], "release": release}),
+        )
+    };
+    assert!(String::from_utf8_lossy(&apply("3.0").output().unwrap().stdout).contains("made with other values"));
+    assert!(succeed(&mut apply("2.0")).contains(&format!("Release 2.0 is live in {}", state.address())));
+}
+
+#[test]
+fn a_policy_stands_between_the_plan_and_the_apply() {
+    let (project, state) = (checkout(), "../playbooks/owned/terraform.tfstate");
+    let refused = playbook(&project, "policy", json!({"owner": ""})).output().unwrap();
+    assert!(
+        String::from_utf8_lossy(&refused.stdout).contains("no owner: terraform_data.bucket") && !project.has(state)
+    );
+    succeed(&mut playbook(&project, "policy", json!({"owner": "platform"})));
+    assert_eq!(project.instances_in(state), 1);
+}
+
+#[test]
 fn quick_dependent_stacks_are_previewed_built_and_taken_down() {
     let project = checkout();
     let states = ["network", "database", "app"].map(|stack| format!("../playbooks/stacks/{stack}/terraform.tfstate"));

@@ -56,7 +56,7 @@ fn the_plugin_cache_comes_from_the_variable_or_else_the_configuration() {
 fn a_command_gets_its_workspace_and_only_operations_get_the_general_flags() {
     let plan = Command { workspace: Some("dev".into()), plugin_cache: Some("/c".into()), ..command("plan") };
     assert_eq!(overrides(&[], &plan, None), ["CHECKPOINT_DISABLE=1", "TF_PLUGIN_CACHE_DIR=/c", "TF_WORKSPACE=dev"]);
-    assert_eq!(overrides(&[("CHECKPOINT_DISABLE", "0")], &command("show"), None), ["-TF_CLI_ARGS"]);
+    assert_eq!(overrides(&[("CHECKPOINT_DISABLE", "0")], &command("show"), None), ["-TF_CLI_ARGS", "-TF_WORKSPACE"]);
 }
 
 #[test]

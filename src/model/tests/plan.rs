@@ -19,10 +19,12 @@ fn changes(plan: &Plan) -> Value {
 fn creates_deletes_and_replacements_are_read() {
     for engine in ALL {
         let plan = recorded(engine, "plan JSON");
+        // Before 0.15 a plan does not say what forces a replacement.
+        let forced_by: &[&str] = if SINCE_1_3.contains(engine) { &["triggers"] } else { &[] };
         let expected = json!([
             {"address": OLD_KEYED, "action": "delete"},
             {"address": NEW_KEYED, "action": "create"},
-            {"address": "null_resource.replaced", "action": "replace"},
+            {"address": "null_resource.replaced", "action": "replace", "attributes": ["id", "triggers"], "forced_by": forced_by},
         ]);
         assert_eq!(changes(&plan), expected);
         let overlapping = plan.changes.iter().filter(|change| change.creates_before_destroying);
@@ -54,7 +56,7 @@ fn forgets_imports_moves_and_updates_are_read() {
             {"address": "terraform_data.forgotten", "action": "forget"},
             {"address": "terraform_data.imported", "action": "import", "import_id": "existing"},
             {"address": "terraform_data.new", "action": "move", "previous_address": "terraform_data.old"},
-            {"address": "terraform_data.updated", "action": "update", "previous_address": "terraform_data.former"},
+            {"address": "terraform_data.updated", "action": "update", "previous_address": "terraform_data.former", "attributes": ["input", "output"]},
         ]);
         assert_eq!(changes(&plan), expected);
         assert_eq!(plan.sensitive_variables, ["secret"]);

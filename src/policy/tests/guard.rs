@@ -21,7 +21,7 @@ fn moving(from: &str, to: &str) -> Guards {
 fn assert_refused(guards: &Guards, plan: &Plan, reason: &str, addresses: &str) {
     let refusal = judge(guards, plan).unwrap_err();
     assert!(refusal.headline.contains(reason), "{refusal}");
-    assert_eq!(refusal.detail, format!(": {addresses}"));
+    assert_eq!(refusal.detail.split(". ").next().unwrap(), format!(": {addresses}"));
 }
 
 fn mixed_plan() -> Plan {
