@@ -29,9 +29,7 @@ pub fn refuse_guessed_workspace(project: &Project) -> Result<()> {
 
 /// An earlier init may have overridden a setting of the block, and the engine keeps that until it is given another.
 pub fn refuse_overridden_block(project: &mut Project, init: &Init, is_destroy: bool) -> Result<()> {
-    let (location, engine) = (&project.location, project.engine);
-    let has_other_settings =
-        engine.launcher.may_add_flags() || engine.environment.user_flags("init").contains("-backend-config");
+    let (location, has_other_settings) = (&project.location, project.has_unseen_backend_settings());
     let Some(wanted) =
         location.wanted.as_ref().filter(|wanted| wanted.kind == location.backend.kind && !has_other_settings)
     else {

@@ -14,6 +14,7 @@ use crate::engine::failure::Failure;
 use crate::engine::inputs;
 use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
+use crate::files;
 use crate::model::backend;
 use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
 use crate::model::config::LOCK_FILE;
@@ -110,24 +111,38 @@ impl<'a> Init<'a> {
         }
     }
 
-    /// The same for an init that migrates nothing. In a fresh checkout with a `local` block, the engine takes the named
-    /// workspaces on disk for state to migrate, and stops to ask. Where they would only be copied onto themselves,
-    /// the answer is safe to give.
-    pub(super) fn first_flags(&self, project: &Project) -> Result<InitFlags> {
+    /// An init that migrates nothing.
+    pub(super) fn run_in_place(&mut self, project: &mut Project) -> Result<()> {
+        project.locks.lock_exclusive()?;
+        if !self.would_ask_about_local_workspaces(project)? {
+            return self.run(project, &self.flags());
+        }
+        // `-reconfigure` cannot go with `-force-copy`, and means no more than that the record does not count.
+        let record = backend::record_path(&project.location.data_dir);
+        let original = files::read_if_present(&record)?;
+        original.iter().try_for_each(|_| fs::remove_file(&record))?;
+        let outcome = self.run(project, &InitFlags { copy_state: true, reconfigure: false, ..self.flags() });
+        if let Some(original) = original.filter(|_| !record.exists()) {
+            files::replace_privately(&record, original.as_slice())?;
+        }
+        outcome
+    }
+
+    /// With a `local` block and no record, the engine takes the named workspaces on disk for state to migrate, and
+    /// stops to ask. This says whether it would, and would only copy each onto itself, so that yes is a safe answer.
+    fn would_ask_about_local_workspaces(&self, project: &Project) -> Result<bool> {
         let (location, implicit) = (&project.location, Backend::default());
-        let dir = &location.working_dir;
+        let starts_afresh =
+            project.config.root.backend().is_some() && (!location.is_recorded || self.policy.reconfigures);
         let wanted = location
             .wanted
             .as_ref()
-            .filter(|wanted| wanted.is_local() && !location.is_recorded && project.config.root.backend().is_some());
-        let Some(wanted) = wanted.filter(|wanted| wanted.local_workspace_dir(dir) == implicit.local_workspace_dir(dir))
-        else {
-            return Ok(self.flags());
-        };
+            .filter(|wanted| wanted.is_local() && starts_afresh && !project.has_unseen_backend_settings());
+        let (Some(wanted), dir) = (wanted, &location.working_dir) else { return Ok(false) };
         let (from, to) = (implicit.local_state(dir, DEFAULT_WORKSPACE), wanted.local_state(dir, DEFAULT_WORKSPACE));
-        let moves_nothing = from == to || matches!(Snapshot::read(&from), Ok(Snapshot::Absent));
-        let copy_state = moves_nothing && implicit.local_workspaces(dir)?.len() > 1;
-        Ok(InitFlags { copy_state, reconfigure: self.policy.reconfigures && !copy_state, ..self.flags() })
+        Ok(implicit.local_workspaces(dir)?.len() > 1
+            && wanted.local_workspace_dir(dir) == implicit.local_workspace_dir(dir)
+            && (from == to || matches!(Snapshot::read(&from), Ok(Snapshot::Absent))))
     }
 
     pub(super) fn run(&mut self, project: &mut Project, flags: &InitFlags) -> Result<()> {

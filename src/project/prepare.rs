@@ -47,7 +47,7 @@ pub fn prepare(project: &mut Project, init: &mut Init, needs: Needs) -> Result<R
             true => Ok(()),
             false => return Ok(Readiness::AwaitsRewrite),
         },
-        true => init.run(project, &init.first_flags(project)?),
+        true => init.run_in_place(project),
         false => plugin_cache::protect(project),
     };
     // Init fails on a state that names a provider which no longer exists, but it has set up the backend by then.

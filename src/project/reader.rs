@@ -174,13 +174,13 @@ fn reach_backend(project: &mut Project) -> Result<()> {
             [expected_state(project).to_string()]
         ));
     }
+    let has_unseen_settings = project.has_unseen_backend_settings();
     let location = &mut project.location;
     if location.is_surely_local && !source.has_backend_options() {
         return Ok(());
     }
     let is_declared_local = location.declared_kind.as_deref() == Some("local");
-    // Terragrunt may give init settings that we do not see.
-    match location.wanted.clone().filter(|_| !project.engine.launcher.may_add_flags()) {
+    match location.wanted.clone().filter(|_| !has_unseen_settings) {
         _ if location.is_recorded => {
             location.is_surely_local =
                 is_declared_local && location.backend.is_local() && project.config.root.backend().is_some()

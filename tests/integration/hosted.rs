@@ -56,7 +56,7 @@ fn a_cancelled_run_fails_and_says_what_was_done() {
         assert_eq!(done(&cancelled(json!({}), false)), ["terraform_data.first"]);
         assert!(!done(&cancelled(json!({}), true)).contains(&"terraform_data.last"));
         project.write("go", "").run(json!({})).changed();
-        project.remove("go");
+        ["go", "arrived"].into_iter().for_each(|file| project.remove(file));
         assert_eq!(done(&cancelled(json!({"state": "absent"}), false)), ["terraform_data.last"]);
     });
 }
