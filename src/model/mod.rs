@@ -21,6 +21,7 @@ pub mod spare;
 pub mod state;
 pub mod state_id;
 pub mod types;
+pub mod status;
 pub mod variables;
 
 #[cfg(test)]

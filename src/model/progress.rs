@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::remote_run::RemoteRun;
+use super::status::Status;
 
 /// Something that the engine does to a real object.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,6 +41,8 @@ pub enum Event {
     NoChanges,
     /// A plan found something to do, and says where it is saved.
     PlanSaved,
+    /// How far the command has got.
+    Status(Status),
     /// The closing line of a command that did all of its work.
     Finished,
 }

@@ -3,6 +3,7 @@
 
 pub mod guard;
 pub mod init;
+pub mod narrator;
 pub mod order;
 pub mod outcome;
 pub mod planned_values;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, test_kill_process};
 
-use super::stop;
+use super::{stop, waiting};
 use crate::files;
 
 /// Whether others may hold a lock at the same time.
@@ -144,6 +144,7 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
             claim.subject
         );
     }
+    let _waiting = announce_wait(key, claim);
     let block = move || if shared { file.lock_shared() } else { file.lock() }.map(|()| file);
     match stop::wait_for(claim.timeout.saturating_sub(started.elapsed()), block)? {
         Some(locked) => locked.with_context(failed),
@@ -157,6 +158,15 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
             )
         }
     }
+}
+
+fn announce_wait(key: &str, claim: &Claim) -> waiting::Announced {
+    let (key, claimant, subject, timeout) =
+        (key.to_string(), claim.claimant.clone(), claim.subject.to_string(), claim.timeout);
+    waiting::announce(move || {
+        let holders = holders(&key, &Claim { claimant: &claimant, subject: &subject, timeout });
+        waiting::Wait { subject: subject.clone(), holders: holders.into_iter().map(|(_, holder)| holder).collect() }
+    })
 }
 
 /// The note only serves messages, so a failure to write it is no reason to fail.

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::status;
 use super::terminal::plain_line;
 use crate::files::LONGEST_LINE;
 use crate::model::address;
@@ -38,6 +39,7 @@ pub struct EventStream {
     held_from: Option<u64>,
     holds_provisioners: bool,
     progress: Progress,
+    recent: Vec<Event>,
 }
 
 impl EventStream {
@@ -51,6 +53,7 @@ impl EventStream {
             held_from: None,
             holds_provisioners: creates_secrets,
             progress: Progress::default(),
+            recent: Vec::new(),
         })
     }
 
@@ -73,10 +76,18 @@ impl EventStream {
             {
                 self.held_from.get_or_insert(self.length);
             }
+            if event != Event::ProvisionerOutput {
+                self.recent.push(event.clone());
+            }
             self.progress.note(event);
         }
         self.length += self.line.len() as u64;
         self.line.clear();
+    }
+
+    /// The events since the last call, less the provisioners' lines, of which there can be millions.
+    pub fn take_recent(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.recent)
     }
 
     /// How much of the file may be shown while the command runs: whole lines, up to the first that can hold a copy of
@@ -143,6 +154,9 @@ fn parse_text(line: &str) -> Option<Event> {
     }
     if let Some(run) = RemoteRun::of_link(line) {
         return Some(Event::RunsRemotely(run));
+    }
+    if let Some(status) = status::parse(line) {
+        return Some(Event::Status(status));
     }
     if line == "Outputs:" {
         return Some(Event::OutputsFollow);

@@ -9,6 +9,7 @@ pub mod events;
 pub mod lock;
 pub mod provisioner;
 pub mod remote;
+pub mod status;
 pub mod terminal;
 
 #[cfg(test)]
