@@ -17,6 +17,15 @@ use crate::system::process::{Invocation, Overrides, Runner};
 const OVERLAY_MARKER: &str = ".ansible-terraform-overlay";
 const COLLECTION: &str = "community/general";
 
+/// The overlay's Python, by its path below `plugins`: the collection's own code, in a folder whose name
+/// community.general does not use, and the action plugin that Ansible finds by the module's name.
+const OVERLAY_PLUGINS: [(&str, &str); 4] = [
+    ("ansible_terraform/module_action.py", include_str!("../collection/plugins/plugin_utils/module_action.py")),
+    ("ansible_terraform/pipelining.py", include_str!("../collection/plugins/plugin_utils/pipelining.py")),
+    ("ansible_terraform/progress.py", include_str!("../collection/plugins/plugin_utils/progress.py")),
+    ("action/terraform.py", "from ..ansible_terraform.module_action import ModuleAction as ActionModule\n"),
+];
+
 /// Returns what to tell the user.
 pub fn modules(dir: Option<&Path>, environment: &Environment) -> Result<String> {
     let home = || {
@@ -75,17 +84,27 @@ pub fn overlay(collections: &Path, environment: &Environment) -> Result<String> 
     if is_ours {
         fs::remove_dir_all(&overlay)?;
     }
-    fs::create_dir_all(overlay.join("plugins/modules"))?;
+    for folder in ["plugins/modules", "plugins/action", "plugins/ansible_terraform"] {
+        fs::create_dir_all(overlay.join(folder))?;
+    }
     fs::write(
         overlay.join(OVERLAY_MARKER),
         "Made by `ansible-terraform install --as-community-general`. Delete this folder to undo that.\n",
     )?;
-    for (folder, replaced) in [("", "plugins"), ("plugins", "modules"), ("plugins/modules", "terraform.py")] {
-        let Some(installed) = &installed else { break };
-        for entry in fs::read_dir(installed.join(folder))? {
+    for (path, source) in OVERLAY_PLUGINS {
+        fs::write(overlay.join("plugins").join(path), source)?;
+    }
+    for folder in ["", "plugins", "plugins/modules", "plugins/action"] {
+        let Some(mirrored) = installed.as_ref().map(|root| root.join(folder)).filter(|path| path.is_dir()) else {
+            continue;
+        };
+        for entry in fs::read_dir(mirrored)? {
             let entry = entry?;
-            if entry.file_name() != replaced {
-                symlink(entry.path(), overlay.join(folder).join(entry.file_name()))?;
+            let link = overlay.join(folder).join(entry.file_name());
+            // Through a linked cache, Python would write our compiled plugin into the real collection.
+            let is_left_out = entry.file_name() == "terraform.py" || entry.file_name() == "__pycache__";
+            if !is_left_out && !link.exists() {
+                symlink(entry.path(), link)?;
             }
         }
     }

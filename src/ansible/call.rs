@@ -19,6 +19,8 @@ pub struct Mode {
     pub no_log: bool,
     /// Ansible takes a list of secrets in the reply. Before 2.22 it would print that list in a warning.
     pub takes_secrets: bool,
+    /// Our action plugin will fetch progress from a pipe. These are the names of its folder and of itself.
+    pub progress_pipe: Option<[u128; 2]>,
 }
 
 /// One invocation of a module. The arguments are as typed, without Ansible's own `_ansible_` keys.
@@ -42,6 +44,7 @@ impl Call {
                 diff: flag("_ansible_diff"),
                 no_log: flag("_ansible_no_log"),
                 takes_secrets: internal.get("_ansible_version").and_then(Value::as_str).is_some_and(takes_secrets),
+                progress_pipe: internal.get("_ansible_progress_pipe").and_then(Value::as_str).and_then(pipe_names),
             },
             keep_files: flag("_ansible_keep_remote_files"),
             arguments,
@@ -63,6 +66,11 @@ impl Call {
 
 fn takes_secrets(version: &str) -> bool {
     version.split('.').map_while(|part| part.parse().ok()).take(2).collect::<Vec<u32>>() >= vec![2, 22]
+}
+
+fn pipe_names(text: &str) -> Option<[u128; 2]> {
+    let (folder, pipe) = text.split_once('/')?;
+    Some([u128::from_str_radix(folder, 16).ok()?, u128::from_str_radix(pipe, 16).ok()?])
 }
 
 fn parse(path: &Path) -> Result<Map<String, Value>> {

@@ -5,6 +5,7 @@ pub mod hosted;
 pub mod identity;
 pub mod init;
 mod init_record;
+pub mod live;
 pub mod location;
 pub mod locks;
 mod log;

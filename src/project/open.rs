@@ -122,6 +122,7 @@ impl<'a> Project<'a> {
 
     pub fn lock_state(&mut self) -> Result<()> {
         let timeout = self.commands.lock_timeout.map_or(LOCK_TIMEOUT, Duration::from_secs);
+        self.transcript.live.will_lock(&self.location.state_id(), &self.transcript.secrets);
         self.locks.lock_state(&self.location.state_id(), timeout)
     }
 

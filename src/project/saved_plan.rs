@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::live::Live;
 use super::open::Project;
 use super::state;
 use super::transcript::Logging;
@@ -130,6 +131,13 @@ impl SavedPlan {
             self.showing.set(Some(project.engine.start(&self.show_command(project)?)?));
         }
         Ok(())
+    }
+
+    /// Tells live progress where to learn what the apply of this plan will do, without waiting for any process.
+    pub fn introduce(&self, live: &mut Live) {
+        let showing = self.showing.take();
+        live.will_apply(self.details.get(), showing.as_ref().map(|showing| showing.stdout.as_path()), &self.origin);
+        self.showing.set(showing);
     }
 
     /// What the plan does. Its secrets are masked from here on.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::live::Live;
 use super::log::Log;
 use crate::engine::cli::Engine;
 use crate::engine::commands::Command;
@@ -40,6 +41,7 @@ pub struct Transcript {
     pub secrets: Secrets,
     /// Names of our own making in the engine's text, and what the user knows them as.
     pub renames: BTreeMap<String, String>,
+    pub live: Live,
     warnings: Vec<Notice>,
     log: Option<Log>,
 }
@@ -72,6 +74,7 @@ impl Transcript {
             log.queue_heading(&engine.command_line(command)?);
             log.queue_output(&running.stdout);
         }
+        self.live.begin(command);
         running.follow(|| {
             // A read that fails is tried again by `finish`, which reports it.
             if let (Ok(()), Some(log), Logging::Live | Logging::UpToProvisioners) =
@@ -79,8 +82,10 @@ impl Transcript {
             {
                 log.follow(&self.secrets, events.showable_length());
             }
+            self.live.follow(&mut events, &mut self.secrets);
         });
         let run = running.wait();
+        self.live.end(&mut events, &mut self.secrets);
         let progress = events.finish()?;
         if progress.remote_run.is_some() && !progress.has_finished && run.rc != 2 && !progress.found_nothing_to_do() {
             remote::copy_errors(&run.stdout, &run.stderr)?;

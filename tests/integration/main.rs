@@ -24,6 +24,7 @@ mod plans;
 mod playbooks;
 mod processes;
 mod readers;
+mod progress;
 mod refactoring;
 mod reports;
 mod saved_files;

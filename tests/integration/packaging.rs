@@ -115,8 +115,12 @@ fn a_pipelined_task_is_one_ssh_command_and_leaves_nothing() {
         project.write_play(json!({"hosts": "remote", "vars": facts, "tasks": [task]}));
         let mut ansible = project.ansible(release, "ansible-playbook");
         ansible.args(["-vvv", "-i", "ssh.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no");
+        let started = std::time::Instant::now();
         let log = succeed(ansible.env("ANSIBLE_PIPELINING", "1"));
-        assert_eq!(log.matches("SSH: EXEC").count(), 1, "{log}");
+        // On a slow machine the task can last long enough to have its progress fetched.
+        let may_fetch = started.elapsed().as_secs() >= 5;
+        let is_counted = |line: &&str| line.contains("SSH: EXEC") && !(may_fetch && line.contains("progress follows"));
+        assert_eq!(log.lines().filter(is_counted).count(), 1, "{log}");
         let outcome = Outcome(serde_json::from_str(&project.read("../result.json")).unwrap()).changed();
         assert_eq!((outcome.output("count"), outcome.output("label")), (&json!(2), &json!(label)));
         assert!(project.snapshot("../remote_tmp").is_empty());
@@ -178,7 +182,7 @@ fn cargo_installs_from_git_and_install_sets_up_the_modules() {
     // and compiles again only after a change.
     let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let source = scratch.join("source");
-    let commit = "rm -rf \"$2\" && mkdir \"$2\" && cd \"$1\" && cp -R --parents Cargo.toml Cargo.lock src tests/integration \"$2\" \
+    let commit = "rm -rf \"$2\" && mkdir \"$2\" && cd \"$1\" && cp -R --parents Cargo.toml Cargo.lock src collection tests/integration \"$2\" \
                   && cd \"$2\" && git init -q && git add . \
                   && git -c user.name=test -c user.email=test@example.com commit -qm test";
     let dates = ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"].map(|name| (name, "2000-01-01T00:00:00Z"));

@@ -69,7 +69,7 @@ DOCUMENTATION = r"""
       "elements": "path"
     },
     "workspace": {
-      "description": "The workspace, which is created if it is missing. The directory's own selection is not changed. Unset, it is C(TF_WORKSPACE), or else C(default); with a C(cloud) or C(remote) backend, the directory's selection.",
+      "description": "The workspace, which is created if it is missing. The directory's own selection is not changed. Unset, it is C(TF_WORKSPACE), or else C(default); with a C(cloud) or C(remote) backend, the block's C(name) or else the directory's selection.",
       "type": "str"
     },
     "purge_workspace": {
@@ -148,8 +148,13 @@ DOCUMENTATION = r"""
       "description": "A file that the engine's output is appended to as it happens, with secrets masked and mode 0600.",
       "type": "path"
     },
+    "progress": {
+      "description": "Show what the engine is doing on the controller's standard error, once the task has run for 5 seconds. Needs the collection or the overlay. Nothing shows under C(no_log) or C(async).",
+      "type": "bool",
+      "default": true
+    },
     "hide_sensitive_outputs": {
-      "description": "Leave C(value) out of sensitive outputs.",
+      "description": "Leave C(value) out of sensitive outputs, and mask copies of secrets in the others.",
       "type": "bool",
       "default": false
     },
@@ -272,9 +277,14 @@ RETURN = r"""
     "returned": "always"
   },
   "workspace": {
-    "description": "The workspace that was used.",
+    "description": "The workspace that was used. On HCP Terraform, the name that the service knows.",
     "type": "str",
     "returned": "always"
+  },
+  "backend": {
+    "description": "The C(type) of backend, and the C(location) of the state as one line with no credentials.",
+    "type": "dict",
+    "returned": "once the state is known"
   },
   "outputs": {
     "description": "Each output's C(sensitive), C(type) and C(value), as C(output -json) prints them. In a preview, the current ones.",
@@ -302,7 +312,7 @@ RETURN = r"""
     "returned": "in diff mode"
   },
   "changes": {
-    "description": "C(address) and C(action) of each change, sorted, with C(previous_address) or C(import_id) where they apply, and after a failure C(done). The actions are C(create), C(update), C(delete), C(replace) and C(forget), or C(move) or C(import) if nothing else happens to the object.",
+    "description": "C(address) and C(action) of each change, sorted, with C(previous_address) or C(import_id) where they apply, and after a failure C(done). The actions are C(create), C(update), C(delete), C(replace) and C(forget), or C(move) or C(import) if nothing else happens to the object. A provider's action is listed as C(invoke).",
     "type": "list",
     "returned": "always"
   },

@@ -81,6 +81,7 @@ pub fn apply(
         project.transcript.flush_log();
     }
     plan.ask_details(project)?;
+    plan.introduce(&mut project.transcript.live);
     let (run, mut progress) = project.transcript.run(project.engine, &command, logging)?;
     if plan.origin.is_remote && run.rc != 0 && Failure::of(&command, run.clone()).cause == Cause::RunIsEmpty {
         return Ok(None);

@@ -113,6 +113,9 @@ options! {
         timeout: Option<u64> = Int(1),
         /// A file that the engine's output is appended to as it happens, with secrets masked and mode 0600.
         log_file: Option<PathBuf> = Path,
+        /// Show what the engine is doing on the controller's standard error, once the task has run for 5 seconds.
+        /// Needs the collection or the overlay. Nothing shows under `no_log` or `async`.
+        progress: bool = Bool => default("true"),
         /// Leave `value` out of sensitive outputs, and mask copies of secrets in the others.
         hide_sensitive_outputs: bool = Bool => default("false"),
         /// Addresses of instances to replace. They are replaced in every run that names them.

@@ -60,6 +60,8 @@ pub struct Request {
     /// The ID of a lock to release. Never set in check mode.
     pub force_unlock: Option<String>,
     pub graph_file: Option<PathBuf>,
+    /// See [`Mode::progress_pipe`]. `None` if the task is to show no progress.
+    pub progress_pipe: Option<[u128; 2]>,
     pub hides_sensitive_outputs: bool,
     shaping: Shaping,
 }
@@ -170,6 +172,7 @@ impl Request {
                 .map(|id| id.trim().to_string())
                 .filter(|id| !id.is_empty() && !mode.check),
             graph_file: options.graph_file,
+            progress_pipe: mode.progress_pipe.filter(|_| options.progress && !mode.no_log),
             hides_sensitive_outputs: options.hide_sensitive_outputs,
             shaping,
             intent,

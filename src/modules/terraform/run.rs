@@ -23,6 +23,7 @@ use crate::notice::Notice;
 use crate::policy::init::Attempt;
 use crate::policy::outcome::Evidence;
 use crate::project::init::Init;
+use crate::project::live::Live;
 use crate::project::open::{Project, Writer};
 use crate::project::prepare::{Needs, Readiness, prepare};
 use crate::project::transcript::Transcript;
@@ -37,11 +38,17 @@ pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Re
         request.refuse_under_terragrunt()?;
     }
     let (mut transcript, mut journal) = (Transcript::new(request.log_file.as_deref())?, Journal::default());
+    transcript.live = Live::start(request.progress_pipe);
     request.timeout.into_iter().for_each(stop::after);
     scratch::sweep(environment.temp_dir());
     let result = panics::contain(|| run_attempts(&request, &engine, &mut transcript, &mut journal));
     transcript.flush_log();
-    Ok(report::reply(&request, &engine, &transcript, journal, result))
+    let mut reply = report::reply(&request, &engine, &transcript, journal, result);
+    // The action plugin shows these and takes them out, which spares it a last visit to the pipe.
+    if let Some(lines) = transcript.live.finish() {
+        reply.set("unread_progress", lines);
+    }
+    Ok(reply)
 }
 
 /// Every user of the host can read this.

@@ -15,6 +15,7 @@ use crate::model::snapshot::Snapshot;
 use crate::model::state::State;
 use crate::notice::Notice;
 use crate::policy::guard::Guards;
+use crate::policy::narrator::Step;
 use crate::policy::refactor::Refactoring;
 use crate::policy::schedule;
 use crate::policy::schedule::Schedule;
@@ -53,9 +54,12 @@ impl Steps<'_> {
                 self.refresh(project, journal)?;
             }
         }
-        for step in self.schedule.steps(before.state(), &unsettled(project)) {
-            self.apply_targets(project, self.schedule.targets_for(&step, &journal.outcome), journal)?;
+        let steps = self.schedule.steps(before.state(), &unsettled(project));
+        for (number, step) in (1..).zip(&steps) {
+            project.transcript.live.enter(Step::Numbered { number, of: steps.len() });
+            self.apply_targets(project, self.schedule.targets_for(step, &journal.outcome), journal)?;
         }
+        project.transcript.live.enter(Step::Closing);
         if !is_destroy {
             return self.close(project, journal);
         }

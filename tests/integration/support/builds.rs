@@ -7,7 +7,16 @@ use std::time::SystemTime;
 
 use super::{MODULE, Project, is_quick, repo};
 
-const BINARY_SOURCES: [&str; 4] = ["src", "Cargo.toml", "Cargo.lock", ".cargo"];
+const BINARY_SOURCES: [&str; 7] = [
+    "src",
+    "Cargo.toml",
+    "Cargo.lock",
+    ".cargo",
+    // The executable carries these for the overlay.
+    "collection/plugins/plugin_utils/module_action.py",
+    "collection/plugins/plugin_utils/pipelining.py",
+    "collection/plugins/plugin_utils/progress.py",
+];
 const OTHER_COLLECTION_SOURCES: [&str; 6] =
     ["collection", "docs", "README.md", "CHANGELOG.md", "LICENSE", "tools/dist.py"];
 
