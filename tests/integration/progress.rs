@@ -56,21 +56,8 @@ impl Watched {
         Self { child, seen, reader }
     }
 
-    /// Runs one task for each host, side by side. A host is its name, its variables and its task.
     fn playbook(project: &Project, ansible: &mut Command, hosts: &[(&str, Value, Value)]) -> Self {
-        let inventory: serde_json::Map<_, _> =
-            hosts.iter().map(|(name, variables, _)| (name.to_string(), variables.clone())).collect();
-        project.write("../hosts.yml", json!({"all": {"hosts": inventory}}).to_string());
-        let for_host = |(name, _, task): &(&str, Value, Value)| {
-            with(task, json!({"when": format!("inventory_hostname == '{name}'")}))
-        };
-        let tasks: Vec<Value> = hosts.iter().map(for_host).collect();
-        let play = json!([{"hosts": "all", "strategy": "free", "gather_facts": false, "tasks": tasks}]);
-        project.write("../play.yml", play.to_string());
-        ansible.args(["-v", "-f", "10", "-i", "hosts.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no");
-        ansible.env("ANSIBLE_INTERNAL_POLL_INTERVAL", "0.05");
-        ansible.stdout(File::create(project.outside("stdout")).unwrap()).stderr(Stdio::piped());
-        let mut child = ansible.spawn().unwrap();
+        let mut child = start_playbook(project, ansible, hosts);
         let stderr = child.stderr.take().unwrap();
         Self::of(child, stderr)
     }
@@ -106,6 +93,22 @@ impl Watched {
         }
         lines
     }
+}
+
+/// Starts one task for each host, side by side. A host is its name, its variables and its task.
+fn start_playbook(project: &Project, ansible: &mut Command, hosts: &[(&str, Value, Value)]) -> Child {
+    let inventory: serde_json::Map<_, _> =
+        hosts.iter().map(|(name, variables, _)| (name.to_string(), variables.clone())).collect();
+    project.write("../hosts.yml", json!({"all": {"hosts": inventory}}).to_string());
+    let for_host =
+        |(name, _, task): &(&str, Value, Value)| with(task, json!({"when": format!("inventory_hostname == '{name}'")}));
+    let tasks: Vec<Value> = hosts.iter().map(for_host).collect();
+    let play = json!([{"hosts": "all", "strategy": "free", "gather_facts": false, "tasks": tasks}]);
+    project.write("../play.yml", play.to_string());
+    ansible.args(["-v", "-f", "10", "-i", "hosts.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no");
+    ansible.env("ANSIBLE_INTERNAL_POLL_INTERVAL", "0.05");
+    ansible.stdout(File::create(project.outside("stdout")).unwrap()).stderr(Stdio::piped());
+    ansible.spawn().unwrap()
 }
 
 /// The argument that asks for a pipe, and where that will be.
@@ -220,6 +223,19 @@ fn a_task_that_becomes_an_unprivileged_user_shows_progress() {
     run.finish(&project);
     // An ordinary user could not remove the other user's folders.
     succeed(privilege.command("rm").arg("-r").arg(&project.dir));
+}
+
+#[test]
+fn a_playbook_ends_well_when_nobody_reads_its_standard_error_any_more() {
+    let mut project = gated_project();
+    install_overlay(&mut project, NEWEST_ANSIBLE, &release_binary());
+    let hosts = [local(&project, "unread", json!({}), json!({}))];
+    let mut child = start_playbook(&project, &mut project.ansible(NEWEST_ANSIBLE, "ansible-playbook"), &hosts);
+    let stderr = BufReader::new(child.stderr.take().unwrap());
+    assert!(stderr.lines().any(|line| line.unwrap().contains("creating terraform_data.slow")));
+    project.write("../go", "");
+    wait_until("the playbook ends", || child.try_wait().unwrap().is_some());
+    assert!(child.wait().unwrap().success());
 }
 
 #[test]

@@ -10,8 +10,10 @@ from __future__ import annotations
 
 import contextvars
 import copy
+import errno
 import os
 import secrets
+import select
 import shlex
 import tempfile
 import threading
@@ -115,7 +117,28 @@ class Watcher:
         return None
 
     def _show(self, lines: list[str]) -> None:
+        if not lines or has_lost_its_reader(Path(f"/proc/{os.getppid()}/fd/2")):
+            return
         for line in lines[-1:] if self._is_crowded else lines:
             # The target must not be able to send escape sequences to the terminal.
             printable = "".join(character if character.isprintable() else " " for character in line)
             Display().display(f"[{self._host}] {printable}", stderr=True)
+
+
+def has_lost_its_reader(stream: Path) -> bool:
+    """Whether this is a pipe that nobody reads any more. False if that cannot be told, as on a system without /proc.
+
+    Ansible's main process prints our lines for us. If such a write fails, it stops collecting results and hangs.
+    """
+    try:
+        if not stream.is_fifo():
+            return False
+        descriptor = os.open(stream, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError as error:
+        return error.errno == errno.ENXIO
+    try:
+        errors = select.poll()
+        errors.register(descriptor, select.POLLERR)
+        return bool(errors.poll(0))
+    finally:
+        os.close(descriptor)
