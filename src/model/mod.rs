@@ -20,8 +20,8 @@ pub mod snapshot;
 pub mod spare;
 pub mod state;
 pub mod state_id;
-pub mod types;
 pub mod status;
+pub mod types;
 pub mod variables;
 
 #[cfg(test)]

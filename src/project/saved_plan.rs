@@ -136,7 +136,11 @@ impl SavedPlan {
     /// Tells live progress where to learn what the apply of this plan will do, without waiting for any process.
     pub fn introduce(&self, live: &mut Live) {
         let showing = self.showing.take();
-        live.will_apply(self.details.get(), showing.as_ref().map(|showing| showing.stdout.as_path()), &self.origin);
+        live.will_apply(
+            self.details.get().map(|(details, _)| details),
+            showing.as_ref().map(|showing| showing.stdout.as_path()),
+            &self.origin,
+        );
         self.showing.set(showing);
     }
 
