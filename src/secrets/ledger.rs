@@ -52,7 +52,7 @@ impl Ledger {
             Value::String(text) => {
                 // The engine takes JSON text apart to print it, and so does a variable of a collection type.
                 raise(&mut self.values, text, ground)
-                    | hcl::collection_in(text).is_some_and(|parts| self.note_within(&parts, inner, inner))
+                    | parts_of(text).is_some_and(|parts| self.note_within(&parts, inner, inner))
             }
             Value::Number(number) => {
                 let is_count = ground == Ground::Member && number.as_str().len() < SHORTEST_NUMBER;
@@ -83,6 +83,12 @@ impl Ledger {
         };
         [&self.values, &self.keys].map(|noted| noted.iter().filter(is_secret).map(|(text, _)| text.as_str()))
     }
+}
+
+/// The collection that `text` spells out, even if `jsonencode` has been applied to it more than once.
+pub fn parts_of(text: &str) -> Option<Value> {
+    let unquoted = || text.starts_with('"').then(|| serde_json::from_str::<String>(text).ok())?;
+    hcl::collection_in(text).or_else(|| parts_of(&unquoted()?))
 }
 
 fn raise(noted: &mut HashMap<String, Ground>, text: &str, ground: Ground) -> bool {

@@ -1,5 +1,6 @@
 //! What is secret, and masking it. docs/safety.md states the rule.
 
+mod encodings;
 mod known;
 mod ledger;
 mod reach;

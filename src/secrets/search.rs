@@ -20,10 +20,10 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
+use super::encodings;
+use super::ledger::parts_of;
 use super::reach::{Reach, is_within_reach};
 use super::squeezed::Squeezed;
 use crate::files;
@@ -105,8 +105,7 @@ impl Spellings {
         let reach = Reach::of(text);
         self.add(text, reach);
         if reach == Reach::Anywhere {
-            // As in `user_data`, a Kubernetes secret or an HTTP header.
-            self.add(&BASE64_STANDARD.encode(text), reach);
+            encodings::of(text).iter().for_each(|form| self.add(form, reach));
         }
         let may_be_escaped =
             |c: char| c.is_control() || "\"\\<>&{".contains(c) || !c.is_ascii() && !c.is_alphanumeric();
@@ -124,7 +123,7 @@ impl Spellings {
             self.add(line, if line.trim().len() < SHORTEST_FRAGMENT { Reach::WholeValue } else { Reach::Anywhere });
         }
         // The parts of structured text are secrets of their own, or known not to be.
-        if hcl::collection_in(text).is_none() {
+        if parts_of(text).is_none() {
             let fragments = text.split(may_be_escaped).filter(|part| part.trim().len() >= SHORTEST_FRAGMENT);
             fragments.for_each(|fragment| self.add(fragment, Reach::Anywhere));
         }
