@@ -39,7 +39,11 @@ impl Scratch {
 
     /// Whether the folder takes no more data. The engine does not notice when it cannot write its output there.
     pub fn is_full(&self) -> bool {
-        self.write("space", vec![0; 64 << 10]).is_err()
+        self.new_path("space").is_ok_and(|path| {
+            let written = fs::write(&path, vec![0; 64 << 10]);
+            let _ = fs::remove_file(path);
+            written.is_err()
+        })
     }
 
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<PathBuf> {
