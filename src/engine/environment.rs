@@ -120,18 +120,20 @@ impl Environment {
 
     /// The values that the user gives `flag` in that way, for plans, applies and destroys.
     fn user_flag_values(&self, flag: &str) -> Vec<String> {
-        let mut values = Vec::new();
-        for verb in ["plan", "apply", "destroy"] {
-            // The engine refuses to start on flags that cannot be split, so those hold no value that it could print.
-            let mut words = shlex::split(&self.user_flags(verb)).unwrap_or_default().into_iter();
-            while let Some(word) = words.next() {
-                match word.trim_start_matches('-').strip_prefix(flag) {
-                    Some("") => values.extend(words.next()),
-                    rest => values.extend(rest.and_then(|rest| rest.strip_prefix('=')).map(String::from)),
-                }
-            }
-        }
-        values
+        ["plan", "apply", "destroy"].iter().flat_map(|verb| self.flag_values_for(verb, flag)).collect()
+    }
+
+    fn flag_values_for(&self, verb: &str, flag: &str) -> Vec<String> {
+        // The engine refuses to start on flags that cannot be split, so those hold no value that it could print.
+        flag_values(shlex::split(&self.user_flags(verb)).unwrap_or_default(), flag)
+    }
+
+    /// Whether the user's flags set variables for `apply` but not for `plan`.
+    pub fn has_variables_for_apply_alone(&self) -> bool {
+        ["var", "var-file"].iter().any(|flag| {
+            let planned = self.flag_values_for("plan", flag);
+            self.flag_values_for("apply", flag).iter().any(|given| !planned.contains(given))
+        })
     }
 
     /// The input variables that are set through `TF_VAR_name` or through `-var` in `TF_CLI_ARGS`.
@@ -198,4 +200,16 @@ impl Environment {
 
 fn flags_variable(verb: &str) -> String {
     format!("TF_CLI_ARGS_{}", verb.replace([' ', '-'], "_"))
+}
+
+/// The values of `flag` among a command's arguments, whether they follow it after `=` or as a word of their own.
+pub fn flag_values(arguments: Vec<String>, flag: &str) -> Vec<String> {
+    let (mut values, mut words) = (Vec::new(), arguments.into_iter());
+    while let Some(word) = words.next() {
+        match word.trim_start_matches('-').strip_prefix(flag) {
+            Some("") => values.extend(words.next()),
+            rest => values.extend(rest.and_then(|rest| rest.strip_prefix('=')).map(String::from)),
+        }
+    }
+    values
 }

@@ -76,6 +76,10 @@ const ASKS_FOR_INIT: &[&str] = &[
     "Could not satisfy plugin requirements",
 ];
 
+/// Terraform takes a variable that the plan was not given for undeclared. Terragrunt drops `-var` before a saved
+/// plan, but not a value that follows it as a word of its own.
+const MISPLACED_VARIABLE: &[&str] = &["Error: Value for undeclared variable", "Error: Too many command line arguments"];
+
 impl Cause {
     /// Classifies the standard error of the subcommand `verb`. One that cannot be read has no known cause.
     pub fn read(verb: &str, stderr: &Path) -> Self {
@@ -170,7 +174,8 @@ impl Cause {
             "variables when applying a saved plan",
             "variable when applying a saved plan",
             "Mismatch between input and plan variable",
-        ]) {
+        ]) || verb == "apply" && says(MISPLACED_VARIABLE)
+        {
             Self::VariablesAtApply
         } else if says(&[scratch::PREFIX])
             && says(&["does not exist", "no such file or directory", "could not be read"])

@@ -1,5 +1,6 @@
 //! The course of a task in a directory that is ready: plan, judge, and then preview or apply.
 
+use super::refusals;
 use anyhow::{Result, bail, ensure};
 
 use super::journal::Journal;
@@ -27,8 +28,7 @@ use crate::project::{hosted, state, workspace};
 
 /// `is_initialised` says that init ran for this task, or would have changed nothing.
 pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, journal: &mut Journal) -> Result<()> {
-    refuse_forbidden_destroy(request, project)?;
-    refuse_impossible_purge(request, project)?;
+refusals::check(request, project)?;
     let is_missing = !request.footprint().may_create_workspace() && !workspace::exists(project)?;
     let result = match &request.intent {
         Intent::ApplyPlan(file) => {
@@ -60,27 +60,6 @@ pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, 
             workspace::purge(project, &name)?;
         }
         journal.record(Evidence::WorkspaceDeleted);
-    }
-    Ok(())
-}
-
-/// Terragrunt keeps a unit from `destroy`, but not from the apply of a plan that does the same.
-fn refuse_forbidden_destroy(request: &Request, project: &Project) -> Result<()> {
-    let rendered = if request.guards.is_destroy { project.engine.rendered()? } else { None };
-    match rendered.and_then(|unit| unit.destroy_forbidden_by()) {
-        Some(setting) => bail!(Notice::plain(format!("The Terragrunt unit's {setting} forbids a destroy"))),
-        None => Ok(()),
-    }
-}
-
-fn refuse_impossible_purge(request: &Request, project: &mut Project) -> Result<()> {
-    if request.purges_workspace && !hosted::can_delete(project) {
-        let notice = Notice::plain(
-            "purge_workspace cannot delete a hosted workspace, unless the block chooses by tags or a prefix",
-        );
-        // Where the task names none, this is like `default`, which is never deleted.
-        ensure!(request.source.workspace.as_ref().is_none_or(|name| name == DEFAULT_WORKSPACE), notice.clone());
-        project.transcript.warn(notice);
     }
     Ok(())
 }

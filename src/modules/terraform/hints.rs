@@ -7,6 +7,10 @@ use crate::engine::output::cause::{Cause, Unsupported};
 use crate::engine::output::lock::StateLock;
 use crate::engine::version::Feature;
 
+pub const VARIABLES_AT_APPLY: &str = "This module applies a saved plan, which has its variables already. Give -var and \
+    -var-file to plan and destroy only, in TF_CLI_ARGS_plan or in the commands of Terragrunt's extra_arguments, or use \
+    the options variables and variables_files.";
+
 pub fn hint(request: &Request, engine: &Engine, failure: &Failure) -> Option<String> {
     failure
         .state_lock()
@@ -75,11 +79,7 @@ fn hint_for_cause(request: &Request, engine: &Engine, failure: &Failure) -> Opti
         Cause::NoWorkspaces | Cause::WorkspaceMissing if request.source.workspace.is_none() => {
             "Set workspace to say which one is meant."
         }
-        Cause::VariablesAtApply => {
-            "This module applies a saved plan, which has its variables already. Give -var and -var-file to plan and \
-             destroy only, in TF_CLI_ARGS_plan or in the commands of Terragrunt's extra_arguments, or use the options \
-             variables and variables_files."
-        }
+Cause::VariablesAtApply => VARIABLES_AT_APPLY,
         Cause::ScratchUnseen => {
             "The engine cannot see this module's temporary folder, as when it is a snap or runs in a container. Set \
              TMPDIR in the task's environment to a folder that both can use."

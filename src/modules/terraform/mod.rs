@@ -7,6 +7,7 @@ mod hints;
 mod journal;
 pub mod manual;
 pub mod options;
+mod refusals;
 pub mod report;
 mod request;
 pub mod run;
