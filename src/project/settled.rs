@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Result, ensure};
+use rustix::process::{FlockType, fcntl_getlk};
 
 use super::transcript::Transcript;
 use crate::files;
@@ -44,12 +45,13 @@ pub fn read(path: &Path, transcript: &mut Transcript) -> Result<Vec<u8>> {
 }
 
 /// Terraform indents a state, so only its last line is a lone brace. OpenTofu writes one line, which has to be parsed.
-fn is_complete(content: &[u8]) -> bool {
+pub fn is_complete(content: &[u8]) -> bool {
     let text = content.trim_ascii_end();
     text.ends_with(b"\n}") || text.ends_with(b"}") && serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok()
 }
 
-/// The engine keeps this file beside a local state for as long as it holds the lock.
-fn is_locked(state: &Path) -> bool {
-    state.with_file_name(format!(".{}.lock.info", state.file_name().unwrap_or_default().display())).exists()
+/// Whether a living engine holds the lock on a local state. Its `.lock.info` file cannot tell: that outlasts a kill.
+pub fn is_locked(state: &Path) -> bool {
+    let holder = |file| fcntl_getlk(file, &FlockType::WriteLock.into());
+    fs::File::open(state).is_ok_and(|file| holder(file).is_ok_and(|lock| lock.is_some()))
 }
