@@ -5,6 +5,8 @@ import json
 import os
 import subprocess
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -121,11 +123,81 @@ def engine_memory(scratch: Path) -> None:
         row(f"The engine's peak memory, previewing {what}", f"{peaks[0]:.0f} MiB; untuned {peaks[1]:.0f} MiB")
 
 
+def tree_kib(pid: int) -> int:
+    """The memory of a process and all below it, without the pages of files, which the kernel can take back."""
+    try:
+        own = int(Path(f"/proc/{pid}/status").read_text().partition("RssAnon:")[2].partition("kB")[0] or 0)
+        children = " ".join(listing.read_text() for listing in Path(f"/proc/{pid}/task").glob("*/children"))
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+    return own + sum(tree_kib(int(child)) for child in children.split())
+
+
+@contextmanager
+def memory_limit(mib: float) -> Iterator[Path | None]:
+    """A control group inside our own, or None if we may not make one."""
+    groups = dict(line.split(":", 2)[1:] for line in Path("/proc/self/cgroup").read_text().splitlines())
+    if "memory" in groups:
+        parent, setting = f"/sys/fs/cgroup/memory{groups['memory']}", "memory.limit_in_bytes"
+    else:
+        parent, setting = f"/sys/fs/cgroup{groups['']}", "memory.max"
+    group, is_limited = Path(parent, f"bench-{os.getpid()}"), False
+    with suppress(OSError):
+        group.mkdir()
+        (group / setting).write_text(str(int(mib * 2**20)))
+        is_limited = True
+    try:
+        yield group if is_limited else None
+    finally:
+        if group.exists():
+            group.rmdir()
+
+
+def tree_peak_mib(arguments: Sequence[str | Path], folder: Path, group: Path | None) -> tuple[float, bytes]:
+    """Run a command that must succeed. Returns its peak and its output."""
+    enter = ["sh", "-c", 'echo $$ > "$0" && exec "$@"', str(group / "cgroup.procs")] if group else []
+    printed, peak_kib = folder.with_name("printed"), 0
+    with printed.open("wb") as output, subprocess.Popen([*enter, *arguments], cwd=folder, stdout=output) as process:
+        while process.poll() is None:
+            peak_kib = max(peak_kib, tree_kib(process.pid))
+            time.sleep(0.01)
+    assert process.returncode == 0, printed.read_text()[:4000]
+    return peak_kib / 1024, printed.read_bytes()
+
+
+def large_state(scratch: Path) -> None:
+    """One change among 1,000 resources. The state is copied from one instance, since applying all would take long."""
+    project = copy_project("heavy", scratch / "heavy")
+    subprocess.run(command(project, variables={"label": "a", "size": 1}), stdout=subprocess.DEVNULL, check=True)
+    state = json.loads((project / "terraform.tfstate").read_text())
+    nodes = next(resource for resource in state["resources"] if resource["name"] == "node")
+    nodes["instances"] = [nodes["instances"][0] | {"index_key": index} for index in range(1000)]
+    stored = json.dumps(state, indent=2)
+
+    def peaks(group: Path | None) -> tuple[float, float]:
+        (project / "terraform.tfstate").write_text(stored)
+        script = "terraform plan -var label=b -out bare.tfplan && terraform apply bare.tfplan"
+        bare, _ = tree_peak_mib(["sh", "-c", script], project, group)
+        (project / "terraform.tfstate").write_text(stored)
+        ours, reply = tree_peak_mib(command(project, variables={"label": "b"}), project, group)
+        assert json.loads(reply)["summary"]["update"] == 1, json.loads(reply).get("warnings")
+        return ours, bare
+
+    what = f"All processes' peak memory, for a change in a state of {len(stored) / 1e6:.0f} MB"
+    ours, bare = peaks(None)
+    row(what, f"{ours:.0f} MiB; the bare engine {bare:.0f} MiB")
+    limit = 1.2 * bare
+    with memory_limit(limit) as group:
+        result = "{:.0f} MiB; the bare engine {:.0f} MiB".format(*peaks(group)) if group else "needs a control group"
+        row(f"The same under a limit of {limit:.0f} MiB", result)
+
+
 def costs(scratch: Path) -> None:
     heading("Measured", "Result")
     row("The static binary for x86_64", f"{BINARY.stat().st_size / 1e6:.2f} MB")
     # First, because a child's peak memory starts from this process's.
     engine_memory(scratch)
     tasks(scratch)
+    large_state(scratch)
     inventory(scratch)
     mutex(scratch)
