@@ -52,6 +52,10 @@ fn survey(project: &Project) -> Result<Survey> {
     }
     let destination = Probe::of_wanted(project)?;
     if location.differences(&destination.backend).is_empty() {
+        if location.backend.is_local() {
+            // Nothing is being migrated, so an emptied file is no destination.
+            recovery::refuse_truncated(project, &location.local_state())?;
+        }
         refuse_sourceless(&destination)?;
         return Ok(if location.backend.is_local() { Survey::SameLocalFiles } else { Survey::NothingToCarry });
     }
