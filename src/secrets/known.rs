@@ -14,7 +14,7 @@ use super::search::Search;
 use crate::model::credentials::is_credential;
 use crate::model::plan::Plan;
 use crate::model::snapshot::Snapshot;
-use crate::model::state::State;
+use crate::model::state::{Outputs, State};
 use crate::model::{address, hcl, public};
 
 pub const MASK: &str = "********";
@@ -74,11 +74,13 @@ impl Secrets {
 
     pub fn learn_state(&mut self, snapshot: &Snapshot) {
         self.learn_marked(snapshot.secrets());
+        self.learn_credential_outputs(snapshot.outputs());
         self.learn_names(snapshot.state().into_iter().flat_map(State::addresses));
     }
 
     pub fn learn_plan(&mut self, plan: &Plan) {
         self.learn_marked(&plan.secrets);
+        self.learn_credential_outputs(&plan.planned_outputs(&Outputs::new()));
         self.learn_variables(plan.sensitive_variables.iter().filter_map(|name| plan.variables.get(name)));
         self.learn_names(plan.addresses());
         // A supplied plan comes without the task that gave it these.
@@ -87,6 +89,13 @@ impl Secrets {
             let strings: Vec<String> = plain.flat_map(|(name, value)| public::strings_in(name, value)).collect();
             self.learn_public(move || strings);
         }
+    }
+
+    /// An output's name is a key like any other. One such as `db_credentials` may hold a region too, and is judged by
+    /// its own keys.
+    fn learn_credential_outputs(&mut self, outputs: &Outputs) {
+        let named = outputs.iter().filter(|(name, output)| is_credential(name) && output["sensitive"] == true);
+        self.learn(named.map(|(_, output)| &output["value"]), |ledger, value| ledger.note(value, Ground::Certain));
     }
 
     pub fn learn_public(&mut self, find: impl FnOnce() -> Vec<String> + 'static) {
