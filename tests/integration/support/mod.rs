@@ -1,3 +1,4 @@
+mod advice;
 mod ansible;
 mod builds;
 mod consul;
@@ -8,9 +9,12 @@ mod outcome;
 mod postgres;
 mod privilege;
 mod project;
+mod scarcity;
 mod scope;
 mod servers;
+mod side_by_side;
 mod time_limits;
+mod units;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -24,9 +28,11 @@ pub use outcome::Outcome;
 pub use postgres::*;
 pub use privilege::*;
 pub use project::Project;
+pub use scarcity::*;
 pub use scope::*;
 pub use serde_json::{Value, json};
 pub use servers::*;
+pub use side_by_side::*;
 pub use time_limits::*;
 
 pub const TERRAFORM: &str = "terraform-1.15.5/bin/terraform";

@@ -1,0 +1,221 @@
+//! State that exists only in a side file is never lost or forked, and no refusal over it lasts for ever.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::concurrency::WAITING;
+use crate::support::*;
+
+const STRANDED: &str = "could not save its state";
+
+/// Without this the engine tries each refused write three times, and waits in between.
+fn impatient(engine: &str, main: &str) -> Project {
+    let mut project = Project::on_http(engine, main);
+    project.env("TF_HTTP_RETRY_MAX", "0");
+    project
+}
+
+/// Runs a task while the backend refuses writes.
+fn strand(project: &Project, state: &HttpState, options: Value) -> Outcome {
+    state.answer(Answering::RefusingWrites);
+    let outcome = project.run(options).failed("The backend did not take the new state");
+    state.answer(Answering::Normally);
+    outcome
+}
+
+#[test]
+fn quick_a_refused_write_blocks_the_state_until_it_is_pushed() {
+    for engine in CURRENT {
+        let project = impatient(engine, NODES);
+        let failure = strand(&project, &project.http_state(), json!({})).says("msg", "errored.tfstate");
+        assert_eq!((&failure["changed"], &failure["changes"][0]["done"]), (&json!(true), &json!(true)));
+        let saved = project.read("errored.tfstate");
+        project.run(json!({"state": "absent"})).refused(STRANDED);
+        project.check(json!({})).refused(STRANDED);
+        project.read_outputs(json!({})).ok();
+        let refusal = project.run(json!({})).refused(STRANDED).says("msg", "errored.tfstate");
+        assert_eq!(project.read("errored.tfstate"), saved);
+
+        project.follow_advice(&refusal);
+        project.check(json!({})).unchanged();
+        assert!(project.has("errored.tfstate"));
+        project.run(json!({})).unchanged().says("warnings", "errored.tfstate.recovered-");
+        assert!(!project.has("errored.tfstate"));
+    }
+}
+
+#[test]
+fn a_later_apply_or_a_destroy_is_recovered_too() {
+    for engine in CURRENT {
+        let project = impatient(engine, NODES);
+        project.run(json!({})).changed();
+        for options in [json!({"variables": {"count_": 2, "label": "<a> & b"}}), json!({"state": "absent"})] {
+            assert_eq!(strand(&project, &project.http_state(), options.clone())["changed"], true);
+            project.follow_advice(&project.run(options.clone()).refused(STRANDED));
+            project.run(options).unchanged().says("warnings", "recovered");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_the_bare_engine_left_blocks_until_it_is_removed() {
+    for engine in CURRENT {
+        let project = impatient(engine, NODES);
+        project.run(json!({})).changed();
+        project.http_state().answer(Answering::RefusingWrites);
+        let mut bare = project.command(&project.engine);
+        bare.current_dir(&project.dir).args(["apply", "-auto-approve", "-var=count_=2"]).output().unwrap();
+        project.http_state().answer(Answering::Normally);
+        project.run(json!({})).refused(STRANDED).says("msg", "remove it");
+        project.remove("errored.tfstate");
+        project.run(json!({})).unchanged();
+    }
+}
+
+#[test]
+fn two_states_in_one_directory_neither_block_nor_overwrite_each_other() {
+    for engine in CURRENT {
+        let project = impatient(engine, NODES);
+        let states = [HttpState::fresh(), HttpState::fresh()];
+        let on = |index: usize| json!({"backend_config": states[index].settings(), "init_reconfigure": true, "variables": {"count_": index + 1}});
+        for index in [0, 1] {
+            strand(&project, &states[index], on(index));
+        }
+        for index in [0, 1] {
+            project.follow_advice(&project.run(on(index)).refused(STRANDED));
+            project.run(on(index)).unchanged();
+        }
+    }
+}
+
+#[test]
+fn a_file_that_an_unwatched_engine_overwrote_is_recovered_from_our_copy() {
+    let project = impatient(TERRAFORM, NODES);
+    project.run(json!({})).changed();
+    let grow = json!({"variables": {"count_": 2}});
+    strand(&project, &project.http_state(), grow.clone());
+    project.write("errored.tfstate", Project::with_nodes(TERRAFORM).read("terraform.tfstate"));
+    project.follow_advice(&project.run(grow.clone()).refused(STRANDED));
+    project.run(grow).unchanged();
+}
+
+#[test]
+fn of_two_runs_that_fail_at_once_neither_is_told_to_push_the_others_state() {
+    let mut project = impatient(TOFU, NODES);
+    strand(&project, &project.http_state(), json!({}));
+    // As if that run's engine had written the file just after the next one's.
+    let overwrite = r#"cp errored.tfstate ../last; "$REAL_ENGINE" "$@"; cp ../last errored.tfstate; exit 1"#;
+    project.fake("faulty").env("FAULTY_VERB", "apply").env("FAULT", overwrite);
+    let other = HttpState::fresh();
+    let on_other = json!({"backend_config": other.settings(), "init_reconfigure": true});
+    strand(&project, &other, on_other.clone()).says("msg", "holds only the last");
+    for options in [on_other, json!({"init_reconfigure": true})] {
+        project.run(options).refused("holds only the last").hides("state push");
+    }
+}
+
+const NEW_PASSWORD: &str = r#"
+variable "known" { sensitive = true }
+resource "random_password" "new" {
+  length  = 24
+  special = false
+}
+resource "terraform_data" "x" { input = var.known }
+"#;
+
+#[test]
+fn a_state_that_the_engine_could_only_print_is_moved_to_a_private_file() {
+    for (engine, flags) in [(TERRAFORM, ""), (TOFU, ""), (TERRAFORM, "-json"), (TOFU, "-json")] {
+        let mut project = impatient(engine, NEW_PASSWORD);
+        project.defaults["variables"] = json!({"known": "known-secret"});
+        // Not even root can write to a folder as if it were a file.
+        project.env("TF_CLI_ARGS_apply", flags).write("errored.tfstate/inner", "");
+        let failure = strand(&project, &project.http_state(), json!({"log_file": "../task.log"}));
+        let file = failure.text("msg").split_once("That state is in ").unwrap().1.split_once(". ").unwrap().0;
+        assert_eq!(std::fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
+        let state: Value = serde_json::from_str(&project.read(file)).unwrap();
+        assert!(state.to_string().contains("known-secret"));
+        let born = state["resources"][0]["instances"][0]["attributes"]["result"].as_str().unwrap();
+        let shown = format!("{}{}", failure.0, project.read("../task.log"));
+        for part in [born, "known-secret", "lineage"] {
+            assert!(!shown.contains(part), "{part} is in {shown}");
+        }
+        project.follow_advice(&project.run(json!({})).refused(STRANDED));
+        project.run(json!({})).unchanged();
+    }
+}
+
+#[test]
+fn a_terragrunt_unit_is_blocked_and_recovered_likewise() {
+    let mut project = Project::unit(TOFU, NODES, "");
+    let state = HttpState::fresh();
+    project.defaults["backend_config"] = state.settings();
+    project.env("TF_HTTP_RETRY_MAX", "0").write("backend.tf", "terraform {\n backend \"http\" {}\n}");
+    strand(&project, &state, json!({}));
+    project.remove(".terragrunt-cache");
+    project.follow_advice(&project.run(json!({})).refused(STRANDED));
+    project.run(json!({})).unchanged();
+}
+
+/// As an engine leaves it that is killed between emptying the file and writing it.
+fn truncate(project: &Project, state: &str) {
+    project.write(&format!("{state}.backup"), project.read(state)).write(state, "");
+    std::fs::File::open(project.path(state)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+}
+
+#[test]
+fn quick_an_emptied_local_state_is_refused_until_its_backup_is_restored() {
+    for engine in CURRENT {
+        let project = Project::new(engine, NODES);
+        for (options, file) in [
+            (json!({}), "terraform.tfstate"),
+            (json!({"workspace": "w"}), "terraform.tfstate.d/w/terraform.tfstate"),
+            (json!({"state_file": "other.tfstate"}), "other.tfstate"),
+        ] {
+            project.run(options.clone()).changed();
+            truncate(&project, file);
+            assert_eq!(project.read_outputs(options.clone()).says("warnings", "backup was read").output("count"), 1);
+            project.run(with(&options, json!({"state": "absent"}))).refused(&format!("{file}.backup"));
+            project.follow_advice(&project.run(options.clone()).refused(&format!("{file}.backup")));
+            project.run(options).unchanged();
+        }
+        truncate(&project, "terraform.tfstate");
+        project.run(json!({"migrate_state": true})).refused("terraform.tfstate.backup");
+        project.check(json!({"workspace": "w"})).unchanged();
+        project.remove("terraform.tfstate.backup");
+        project.check(json!({})).changed();
+    }
+}
+
+#[test]
+fn the_empty_file_that_a_migration_leaves_is_no_fault() {
+    for engine in CURRENT {
+        let mut project = Project::on_s3(engine, NODES);
+        let on_s3 = json!({"backend_config": project.defaults["backend_config"].take()});
+        project.remove("backend.tf");
+        project.run(json!({})).changed();
+        project.write("backend.tf", S3_BACKEND).run(with(&on_s3, json!({"migrate_state": true}))).changed().does(&[]);
+        assert_eq!((&*project.read("terraform.tfstate"), project.instances_in("terraform.tfstate.backup")), ("", 1));
+        project.run(on_s3).unchanged();
+        project.write("backend.tf", LOCAL_BACKEND).run(json!({"migrate_state": true})).changed().does(&[]);
+        assert_eq!(project.instances_in("terraform.tfstate"), 1);
+    }
+}
+
+#[test]
+fn a_state_that_a_living_engine_has_emptied_is_not_taken_for_lost() {
+    for engine in CURRENT {
+        let project = Project::new(engine, WAITING);
+        project.write("go", "").run(json!({})).changed();
+        project.remove("go");
+        project.remove("arrived-task");
+        let mut bare = project.command(&project.engine);
+        bare.args(["apply", "-auto-approve", "-replace=terraform_data.waits"]).current_dir(&project.dir);
+        let mut bare = bare.stdout(std::process::Stdio::null()).spawn().unwrap();
+        wait_until("the bare engine holds the lock", || project.has("arrived-task"));
+        project.write("terraform.tfstate", "");
+        let outcome = project.run(json!({}));
+        project.write("go", "");
+        assert!(bare.wait().unwrap().success());
+        outcome.refused("Somebody else holds the state");
+    }
+}
