@@ -15,6 +15,8 @@ use crate::files;
 #[derive(Deserialize)]
 pub struct Document {
     format_version: String,
+    /// Every plan has this. The engine's other JSON, such as that of `validate`, has only the format.
+    pub terraform_version: Option<String>,
     #[serde(default)]
     variables: Map<String, Value>,
     #[serde(default)]

@@ -7,6 +7,8 @@ fn a_terragrunt_unit_may_print_what_it_likes() {
     let settings = r#"
 locals {
   word = run_cmd("echo", "hello")
+  # What `validate -json` prints begins like a plan.
+  near = run_cmd("echo", "{\"format_version\": \"1.0\", \"valid\": true}")
   json = run_cmd("echo", "{\"version\": 4} {} {")
 }
 terraform {

@@ -17,7 +17,8 @@ use crate::model::state::{Outputs, Stored};
 
 /// `show -json PLAN`.
 pub fn plan(stdout: &Path, origin: Origin) -> Result<Plan> {
-    let (document, _) = files::find_json(stdout, |_| true)?.context("`show -json` did not print a plan")?;
+    let is_plan = |document: &Document| document.terraform_version.is_some();
+    let (document, _) = files::find_json(stdout, is_plan)?.context("`show -json` did not print a plan")?;
     Plan::of(document, origin)
 }
 
