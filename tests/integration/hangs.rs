@@ -26,11 +26,15 @@ fn is_killed_in(mut project: Project, options: Value) {
     let state = HttpState::fresh();
     project.defaults["backend_config"] = state.settings();
     project.write("backend.tf", "terraform {\n backend \"http\" {}\n}");
-    project.check(json!({})).changed();
+    project.run(json!({"state": "planned", "plan_file": "p.tfplan"})).changed();
     state.answer(Answering::Never);
     let outcome = time_out_when(&project, &options, || state.is_keeping_a_request_waiting());
     let outcome = outcome.refused("timed out").says("msg", "The engine was killed");
-    let lock = if options["state"] == "absent" { "It held no lock" } else { "force-unlock" };
+    let lock = if options["state"] == "absent" || options["plan_file"].is_string() {
+        "It held no lock"
+    } else {
+        "force-unlock"
+    };
     outcome.says("msg", lock);
     wait_until("no process is left in the project", || !has_process_in(&project));
     assert_eq!(project.leftovers().len(), 0);
@@ -61,7 +65,12 @@ fn outlasts_the_grace_while_it_writes(engine: &str) {
 fn only_a_command_that_writes_no_state_is_killed() {
     std::thread::scope(|scope| {
         for engine in CURRENT {
-            for options in [json!({}), json!({"overwrite_init": true}), json!({"state": "absent"})] {
+            for options in [
+                json!({}),
+                json!({"overwrite_init": true}),
+                json!({"state": "absent"}),
+                json!({"plan_file": "p.tfplan"}),
+            ] {
                 scope.spawn(|| is_killed_in(Project::new(engine, NODES), options));
             }
             scope.spawn(|| outlasts_the_grace_while_it_writes(engine));
