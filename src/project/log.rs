@@ -9,6 +9,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
+use crate::engine::output::events;
 use crate::secrets::Secrets;
 
 const CHUNK: u64 = 1 << 20;
@@ -49,20 +50,21 @@ impl Log {
     }
 
     pub fn flush(&mut self, secrets: &Secrets) {
-        self.write(secrets, None);
+        self.write(secrets, None, false);
     }
 
-    /// Like `flush`, when the last entry is still growing and may be shown only up to `length`.
-    pub fn follow(&mut self, secrets: &Secrets, length: u64) {
-        self.write(secrets, Some(length));
+    /// Like `flush`, when the last entry is still growing and may be shown only up to `length`. With
+    /// `hides_ids`, objects' IDs are left out, since one could be a secret that is not known yet.
+    pub fn follow(&mut self, secrets: &Secrets, length: u64, hides_ids: bool) {
+        self.write(secrets, Some(length), hides_ids);
     }
 
-    fn write(&mut self, secrets: &Secrets, last_length: Option<u64>) {
+    fn write(&mut self, secrets: &Secrets, last_length: Option<u64>, hides_ids: bool) {
         while let Some(mut entry) = self.backlog.pop_front() {
             let limit = last_length.filter(|_| self.backlog.is_empty());
             let outcome = match &mut entry {
                 Pending::Heading(text) => self.file.write_all(secrets.mask(text).as_bytes()),
-                Pending::Output { path, written } => self.copy(path, written, limit, secrets),
+                Pending::Output { path, written } => self.copy(path, written, limit, secrets, hides_ids),
             };
             self.error = self.error.take().or(outcome.err());
             if limit.is_some() {
@@ -72,12 +74,20 @@ impl Log {
         }
     }
 
-    fn copy(&mut self, path: &Path, written: &mut u64, limit: Option<u64>, secrets: &Secrets) -> io::Result<()> {
+    fn copy(
+        &mut self,
+        path: &Path,
+        written: &mut u64,
+        limit: Option<u64>,
+        secrets: &Secrets,
+        hides_ids: bool,
+    ) -> io::Result<()> {
         let source = File::open(path)?;
         let length = limit.unwrap_or(source.metadata()?.len());
         while *written < length {
             let end = length.min(*written + CHUNK);
-            self.file.write_all(&secrets.mask_file_part(&source, *written..end)?)?;
+            let masked = secrets.mask_file_part(&source, *written..end)?;
+            self.file.write_all(&if hides_ids { events::without_ids(&masked) } else { masked })?;
             *written = end;
         }
         Ok(())

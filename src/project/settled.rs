@@ -19,6 +19,15 @@ const LONGEST_WRITE: Duration = Duration::from_secs(30);
 
 /// One whole version of the file: the old state or the new. Empty if there is no state.
 pub fn read(path: &Path, transcript: &mut Transcript) -> Result<Vec<u8>> {
+    // Before the first apply a link may lead nowhere, but not into a folder that is missing, as an unmounted one is.
+    if let Ok(target) = fs::read_link(path).map(|target| path.with_file_name(target)) {
+        ensure!(
+            target.parent().is_some_and(Path::exists),
+            "{} is a link to {}, whose folder is missing",
+            path.display(),
+            target.display()
+        );
+    }
     let (started, backup) = (Instant::now(), backup_of(path));
     let stamp = || fs::metadata(path).and_then(|found| Ok((found.len(), found.modified()?))).ok();
     loop {

@@ -80,7 +80,7 @@ impl Transcript {
             if let (Ok(()), Some(log), Logging::Live | Logging::UpToProvisioners) =
                 (events.catch_up(), &mut self.log, logging)
             {
-                log.follow(&self.secrets, events.showable_length());
+                log.follow(&self.secrets, events.showable_length(), logging == Logging::UpToProvisioners);
             }
             self.live.follow(&mut events, &mut self.secrets);
         });

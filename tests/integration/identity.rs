@@ -152,3 +152,13 @@ fn quick_a_fresh_checkout_keeps_its_local_workspaces() {
         assert_eq!(project.workspaces(), ["default", "a", "b"]);
     }
 }
+
+#[test]
+fn local_state_in_the_way_of_a_new_backend_gets_a_hint_that_works() {
+    let project = Project::on_s3(TERRAFORM, NODES);
+    project.write("backend.tf", "").run(json!({"backend_config": {}})).changed();
+    let switch = json!({"init_reconfigure": true});
+    project.write("backend.tf", S3_BACKEND).run(switch.clone()).refused("move terraform.tfstate and");
+    project.remove("terraform.tfstate");
+    project.run(switch).changed().says("backend", "s3://");
+}

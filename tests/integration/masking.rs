@@ -165,6 +165,28 @@ output "password" {
 }
 
 #[test]
+fn the_log_never_gets_a_new_secret_that_is_an_objects_id() {
+    let main = r#"
+resource "random_string" "new" {
+  length  = 24
+  special = false
+}
+resource "terraform_data" "waits" {
+  depends_on = [random_string.new]
+  provisioner "local-exec" { command = "until grep -q 'new: Creation complete' ../task.log; do sleep 0.1; done" }
+}
+output "new" {
+  value     = random_string.new.result
+  sensitive = true
+}"#;
+    for engine in CURRENT {
+        let project = Project::new(engine, main);
+        let outcome = project.run(json!({"log_file": "../task.log", "timeout": 90})).changed();
+        assert!(!project.read("../task.log").contains(outcome.output("new").as_str().unwrap()));
+    }
+}
+
+#[test]
 fn the_log_never_gets_a_secret_that_is_born_in_the_apply() {
     let main = r#"
 variable "code" {}

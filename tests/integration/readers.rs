@@ -78,3 +78,11 @@ fn state_that_is_encrypted_under_a_variable_is_read_in_a_fresh_checkout() {
             .hides("also long");
     }
 }
+
+#[test]
+fn quick_a_link_into_a_missing_folder_is_no_empty_state() {
+    let project = Project::new(TERRAFORM, NODES);
+    std::os::unix::fs::symlink("../volume/main.tfstate", project.path("terraform.tfstate")).unwrap();
+    project.read_outputs(json!({})).refused("whose folder is missing");
+    project.write("../volume/other", "").read_outputs(json!({})).ok().says("warnings", "There is no state yet");
+}

@@ -12,7 +12,7 @@ locals {
 "#;
 
 #[test]
-fn a_variable_between_an_empty_heredoc_and_another_is_declared() {
+fn quick_a_variable_between_an_empty_heredoc_and_another_is_declared() {
     let main = r#"
 output "before" {
   value = <<-EOT

@@ -17,14 +17,17 @@ use crate::model::state::{Outputs, Stored};
 
 /// `show -json PLAN`.
 pub fn plan(stdout: &Path, origin: Origin) -> Result<Plan> {
-    let is_plan = |document: &Document| document.terraform_version.is_some();
-    let (document, _) = files::find_json(stdout, is_plan)?.context("`show -json` did not print a plan")?;
-    Plan::of(document, origin)
+    Plan::of(find_plan(stdout)?.0, origin)
+}
+
+fn find_plan(stdout: &Path) -> Result<(Document, u64)> {
+    files::find_json(stdout, |document: &Document| document.terraform_version.is_some())?
+        .context("`show -json` did not print a plan")
 }
 
 /// The same, as it was printed but without anything around it.
 pub fn plan_json(stdout: &Path) -> Result<impl Read> {
-    let (_, start) = files::find_json::<Document>(stdout, |_| true)?.context("`show -json` did not print a plan")?;
+    let (_, start) = find_plan(stdout)?;
     let mut file = BufReader::new(File::open(stdout)?);
     file.seek(SeekFrom::Start(start))?;
     let length = files::json_length(&mut file)?;

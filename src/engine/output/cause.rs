@@ -164,7 +164,9 @@ impl Cause {
             Self::NeedsInit
         } else if says(&["No value for required variable"]) {
             Self::MissingVariable
-        } else if says(&["Error acquiring the state lock", "Error locking state"]) && !says(&["Unsupported state file format"]) {
+        } else if says(&["Error acquiring the state lock", "Error locking state"])
+            && !says(&["Unsupported state file format"])
+        {
             Self::StateLocked
         } else if says(&["No state file was found!", "state version outputs: resource not found"])
             || says(&["pq: relation", "ERROR: relation"]) && says(&["does not exist"])

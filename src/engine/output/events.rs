@@ -252,3 +252,15 @@ pub fn without_chatter(text: &str) -> String {
     };
     text.split_inclusive('\n').filter(|line| !is_chatter(line)).collect()
 }
+
+/// The text without the `[id=…]` that ends a line about an object.
+pub fn without_ids(text: &[u8]) -> Vec<u8> {
+    let mut kept = Vec::with_capacity(text.len());
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        match line.windows(5).position(|window| window == b" [id=") {
+            Some(start) => kept.extend(line[..start].iter().chain(b"\n")),
+            None => kept.extend(line),
+        }
+    }
+    kept
+}

@@ -1,19 +1,17 @@
 //! The course of a task in a directory that is ready: plan, judge, and then preview or apply.
 
-use super::refusals;
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 
 use super::journal::Journal;
 use super::request::{Intent, Request};
 use super::serialize::Steps;
 use super::supplied::Followed;
-use super::{apply, destroy, serialize, supplied};
+use super::{apply, destroy, refusals, serialize, supplied};
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::files;
 use crate::model::address;
-use crate::model::backend::DEFAULT_WORKSPACE;
 use crate::model::plan::Plan;
 use crate::model::snapshot::Snapshot;
 use crate::model::state::State;
@@ -28,7 +26,7 @@ use crate::project::{hosted, state, workspace};
 
 /// `is_initialised` says that init ran for this task, or would have changed nothing.
 pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, journal: &mut Journal) -> Result<()> {
-refusals::check(request, project)?;
+    refusals::check(request, project)?;
     let is_missing = !request.footprint().may_create_workspace() && !workspace::exists(project)?;
     let result = match &request.intent {
         Intent::ApplyPlan(file) => {

@@ -54,6 +54,10 @@ fn hint_for_cause(request: &Request, engine: &Engine, failure: &Failure) -> Opti
              it over. Providers outside the hashicorp namespace also need a source in the configuration, which \
              `terraform 0.13upgrade` writes."
         }
+        Cause::BackendChanged if request.init.reconfigures => {
+            "The project still has local state, which the engine will not leave behind. Set migrate_state: true instead \
+             of init_reconfigure to carry it over, or move terraform.tfstate and terraform.tfstate.d out of the project."
+        }
         Cause::BackendChanged => {
             "The backend has changed. Set migrate_state: true to carry the state over, or init_reconfigure: true to \
              leave it behind."
@@ -79,7 +83,7 @@ fn hint_for_cause(request: &Request, engine: &Engine, failure: &Failure) -> Opti
         Cause::NoWorkspaces | Cause::WorkspaceMissing if request.source.workspace.is_none() => {
             "Set workspace to say which one is meant."
         }
-Cause::VariablesAtApply => VARIABLES_AT_APPLY,
+        Cause::VariablesAtApply => VARIABLES_AT_APPLY,
         Cause::ScratchUnseen => {
             "The engine cannot see this module's temporary folder, as when it is a snap or runs in a container. Set \
              TMPDIR in the task's environment to a folder that both can use."

@@ -1,6 +1,7 @@
 //! What a task is refused for once its project is ready, before any plan.
 
 use anyhow::{Result, bail, ensure};
+
 use super::hints;
 use super::request::{Intent, Request};
 use crate::model::backend::DEFAULT_WORKSPACE;
@@ -46,4 +47,3 @@ fn refuse_impossible_purge(request: &Request, project: &mut Project) -> Result<(
     }
     Ok(())
 }
-
