@@ -22,13 +22,15 @@ DOCUMENTATION = r"""
       "required": true
     },
     "state": {
-      "description": "C(present) applies the configuration and C(absent) destroys what it manages. C(planned) saves a plan to C(plan_file) and applies nothing.",
+      "description": "C(present) applies the configuration and C(absent) destroys what it manages. C(planned) saves a plan to C(plan_file) and applies nothing. C(initialized) only runs init, whatever C(force_init) says. C(validated) only runs the engine's C(validate), for which it needs no backend, credentials or variables.",
       "type": "str",
       "default": "present",
       "choices": [
         "present",
         "absent",
-        "planned"
+        "planned",
+        "initialized",
+        "validated"
       ]
     },
     "binary_path": {
@@ -95,7 +97,16 @@ DOCUMENTATION = r"""
       "elements": "path"
     },
     "plan_file": {
-      "description": "With C(planned), where the plan is saved, with mode 0600. Otherwise the exact plan to apply; with C(absent) it may only delete.",
+      "description": "With C(planned), where the plan is saved, with mode 0600. Otherwise the exact plan to apply; with C(absent) it may only delete. It is refused if it was made with other values than C(variables).",
+      "type": "path"
+    },
+    "destroy": {
+      "description": "With C(planned), save a plan that destroys everything. C(absent) with C(plan_file) applies it.",
+      "type": "bool",
+      "default": false
+    },
+    "plan_json_file": {
+      "description": "Where to write the plan as C(show -json) prints it, with mode 0600 and secrets in clear, for policy and cost tools. It is written once the guards have passed the plan, and not in check mode.",
       "type": "path"
     },
     "state_file": {
@@ -115,6 +126,10 @@ DOCUMENTATION = r"""
     "lock_timeout": {
       "description": "Seconds to wait for the state, both for another task on this host and for the engine's own lock.",
       "type": "int"
+    },
+    "force_unlock": {
+      "description": "The ID of a dead job's lock, as C(state_lock) returns it. If the state is locked with exactly this ID, the lock is released and the task goes on. Never in check mode.",
+      "type": "str"
     },
     "parallelism": {
       "description": "How many operations the engine runs at once.",
@@ -289,10 +304,10 @@ RETURN = r"""
   "outputs": {
     "description": "Each output's C(sensitive), C(type) and C(value), as C(output -json) prints them. In a preview, the current ones.",
     "type": "dict",
-    "returned": "on success"
+    "returned": "on success, except with initialized and validated"
   },
   "stdout": {
-    "description": "The engine's text: that of the apply or destroy if there was one, else that of the plan. Also as C(stdout_lines).",
+    "description": "The engine's text: that of the apply or destroy if there was one, else that of the plan. After a failure it lacks the lines that only say that an object was refreshed or is still being worked on. Also as C(stdout_lines).",
     "type": "str",
     "returned": "always"
   },
@@ -312,7 +327,7 @@ RETURN = r"""
     "returned": "in diff mode"
   },
   "changes": {
-    "description": "C(address) and C(action) of each change, sorted, with C(previous_address) or C(import_id) where they apply, and after a failure C(done). The actions are C(create), C(update), C(delete), C(replace) and C(forget), or C(move) or C(import) if nothing else happens to the object. A provider's action is listed as C(invoke).",
+    "description": "C(address) and C(action) of each change, sorted, with C(previous_address) or C(import_id) where they apply, and after a failure C(done). An update or a replacement has C(attributes), the names of the top-level attributes that differ, and a replacement has C(forced_by), those that force it. The actions are C(create), C(update), C(delete), C(replace) and C(forget), or C(move) or C(import) if nothing else happens to the object. A provider's action is listed as C(invoke).",
     "type": "list",
     "returned": "always"
   },
@@ -332,19 +347,24 @@ RETURN = r"""
     "returned": "in check mode and with planned"
   },
   "drift": {
-    "description": "C(address) and C(action) of what was changed outside the engine. Filled with C(refresh_only) and whenever the plan has changes.",
+    "description": "C(address), C(action) and, for an update, C(attributes) of what was changed outside the engine. Filled with C(refresh_only) and whenever the plan has changes.",
     "type": "list",
     "returned": "always"
   },
   "diagnostics": {
-    "description": "C(severity), C(summary), C(detail), C(file) and C(line) of each of the engine's errors and warnings.",
+    "description": "C(severity), C(summary), C(detail), C(file) and C(line) of each of the engine's errors and warnings, and the C(addresses) of the resources that have it.",
     "type": "list",
-    "returned": "on failure"
+    "returned": "on failure, and with initialized and validated"
   },
   "cycles": {
     "description": "The C(members) and C(edges) of each cycle. An edge has C(from), which refers to C(to), and the C(file) and C(line) of that reference.",
     "type": "list",
     "returned": "on a dependency cycle"
+  },
+  "state_lock": {
+    "description": "The lock's C(id), C(who), C(operation) and C(created), each null if the backend does not tell.",
+    "type": "dict",
+    "returned": "when somebody else holds the state"
   },
   "rc": {
     "description": "Its exit code, or minus the signal that killed it.",
