@@ -45,7 +45,7 @@ fn is_word(text: &str) -> bool {
 fn is_ordinary(text: &str) -> bool {
     let is_part = |part: &str| {
         part.chars().all(|c| c.is_ascii_lowercase())
-            || part.len() <= 3 && part.chars().all(|c| c.is_ascii_alphanumeric())
+            || part.len() <= 3 && part.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
     };
     text.len() <= LONGEST_WORD && text.split(['-', '.', '_']).all(is_part)
 }
