@@ -152,6 +152,11 @@ impl<I> Resource<I> {
         self.mode == "managed"
     }
 
+    /// As `host/namespace/type`.
+    pub fn provider(&self) -> String {
+        provider_of(&self.provider)
+    }
+
     pub fn address(&self, key: Option<&Value>) -> String {
         let mode = if self.is_managed() { String::new() } else { format!("{}.", self.mode) };
         let key = match key {
@@ -168,10 +173,16 @@ impl StoredInstance {
         self.sensitive_attributes.as_ref().is_some_and(|paths| !paths.is_empty())
     }
 
+    /// `None` if it was last written before Terraform 0.12, in a flat form that only its provider can take apart.
+    pub fn attributes(&self) -> Option<Value> {
+        let mut attributes = files::parse_json(self.attributes.as_deref()?);
+        drop_type_wrappers(&mut attributes);
+        Some(attributes)
+    }
+
     /// The attributes with the sensitive ones taken out, and those.
     pub fn split_attributes(&self) -> (Value, Vec<Value>) {
-        let mut attributes = self.attributes.as_deref().map_or_else(|| json!({}), files::parse_json);
-        drop_type_wrappers(&mut attributes);
+        let mut attributes = self.attributes().unwrap_or_else(|| json!({}));
         let paths = self.sensitive_attributes.iter().flatten();
         let secrets = paths.filter_map(|path| take(&mut attributes, path)).collect();
         (attributes, secrets)

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::known::{MASK, Secrets};
 use crate::model::state::{Outputs, without_sensitive_values};
@@ -39,6 +39,12 @@ fn mask_output(output: &mut Value, secrets: &Secrets) {
     let mut names = DistinctNames::default();
     output.get_mut("value").into_iter().for_each(|value| mask_value(value, secrets, &mut names, true));
     output.get_mut("type").into_iter().for_each(|kind| mask_value(kind, secrets, &mut names, false));
+}
+
+/// Masks the values of an instance's attributes. Their names come from the provider's schema, and stay whole.
+pub fn mask_attributes(attributes: &mut Map<String, Value>, secrets: &Secrets) {
+    let mut names = DistinctNames::default();
+    attributes.values_mut().for_each(|value| mask_value(value, secrets, &mut names, true));
 }
 
 fn mask_value(value: &mut Value, secrets: &Secrets, names: &mut DistinctNames, masks_leaves: bool) {
