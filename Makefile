@@ -1,7 +1,8 @@
 TOOLS := $(CURDIR)/.tools
 BINARY := target/release/ansible-terraform
 INSTALL := $(TOOLS)/boot/bin/python tools/install.py
-PYTHON_SOURCE := tools bench collection/plugins/action collection/plugins/inventory collection/plugins/plugin_utils
+PYTHON_SOURCE := tools bench collection/plugins/action collection/plugins/inventory collection/plugins/lookup \
+	collection/plugins/plugin_utils
 
 # Engines and providers come from .tools, and nothing asks a registry or a metadata service.
 WITH_TOOLS := PATH="$(TOOLS)/bin:$(TOOLS)/ansible/bin:$$PATH" TF_CLI_CONFIG_FILE="$(TOOLS)/terraformrc" \
@@ -49,11 +50,12 @@ dist: build base-tools dist-tools
 	cp -p $(BUILD_STAMP) dist/.stamp
 
 docs: build
-	for module in terraform terraform_output; do \
+	for module in terraform terraform_output terraform_info; do \
 		$(BINARY) manual $$module markdown > docs/$$module.md && \
 		$(BINARY) manual $$module yaml > library/$$module.yml && \
 		$(BINARY) manual $$module python > collection/plugins/modules/$$module.py || exit 1; \
 	done
+	$(BINARY) manual plugins > collection/plugins/doc_fragments/options.py
 
 # What each engine prints, for the unit tests of the parsers.
 recordings: test-tools

@@ -42,7 +42,7 @@ pub fn modules(dir: Option<&Path>, environment: &Environment) -> Result<String> 
     for manual in manuals {
         put(&dir, manual)?;
     }
-    Ok(format!("Installed the modules terraform and terraform_output in {}", dir.display()))
+    Ok(format!("Installed the modules terraform, terraform_output and terraform_info in {}", dir.display()))
 }
 
 /// A file named `terraform` may well be the engine.

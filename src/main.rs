@@ -13,15 +13,17 @@ use ansible_terraform::system::supervisor::{Ending, Role};
 use ansible_terraform::system::{panics, supervisor};
 use ansible_terraform::{files, install, modules};
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::Map;
+use serde::Serialize;
+use serde_json::{Map, Value};
 
 const HELP: &str = "\
-ansible-terraform: the Ansible modules `terraform` and `terraform_output`.
+ansible-terraform: the Ansible modules `terraform`, `terraform_output` and
+`terraform_info`.
 
 Ansible runs this executable for you. To set that up:
 
   ansible-terraform install [DIR]
-      Install both modules in DIR, by default ~/.ansible/plugins/modules.
+      Install the modules in DIR, by default ~/.ansible/plugins/modules.
   ansible-terraform install --as-community-general DIR
       Make community.general.terraform run this module, in playbooks whose
       collections folder is DIR.
@@ -31,11 +33,13 @@ Other uses:
   ansible-terraform ARGS_FILE
       Run the `terraform` module on a JSON file of options, such as
       {\"project_path\": \"infra\", \"force_init\": true}, and print its result.
-      Under the name terraform_output, it runs that module.
-  ansible-terraform manual terraform|terraform_output [markdown|yaml|python]
+      Under the name of another module, it runs that one.
+  ansible-terraform manual MODULE [markdown|yaml|python]
       Print a module's options and results.
-  ansible-terraform inventory
-      Answer the inventory plugin's query, given on standard input.
+  ansible-terraform manual plugins
+      Print the options of the lookup and the inventory plugin, as Python.
+  ansible-terraform lookup | inventory | inventory-key
+      Answer a query of those plugins, given on standard input.
   ansible-terraform --help | --version
 ";
 
@@ -53,9 +57,12 @@ fn main() {
         ["install"] => install::modules(None, environment),
         ["install", "--as-community-general", _] => install::overlay(&arguments[3], environment),
         ["install", dir] if !dir.starts_with('-') => install::modules(Some(&arguments[2]), environment),
+        ["manual", "plugins"] => Ok(registry::plugin_options()),
         ["manual", module] => manual(module, "markdown"),
         ["manual", module, format] => manual(module, format),
-        ["inventory"] => on_large_stack(|| inventory(environment)),
+        ["lookup"] => answer_plugin(modules::lookup::answer, environment),
+        ["inventory"] => answer_plugin(modules::inventory::query::answer, environment),
+        ["inventory-key"] => answer_plugin(modules::inventory::query::cache_key, environment),
         [file] if !file.starts_with('-') => process::exit(serve(&arguments[0], &arguments[1], environment)),
         _ => Err(anyhow!("cannot make sense of these arguments; see --help")),
     };
@@ -122,9 +129,15 @@ fn run_module(executable: &Path, args_file: &Path, environment: &Environment) ->
     Ok(reply)
 }
 
-fn inventory(environment: &Environment) -> Result<String> {
-    let query = files::read_json(io::stdin().lock()).context("cannot read the query")?;
-    Ok(serde_json::to_string(&modules::inventory::build(&query, environment)?)?)
+/// The lookup and the inventory plugin write their options to our standard input, and read JSON back.
+fn answer_plugin<T: Serialize>(
+    answer: fn(Map<String, Value>, &Environment) -> Result<T>,
+    environment: &Environment,
+) -> Result<String> {
+    on_large_stack(|| {
+        let query = files::read_json(io::stdin().lock()).context("cannot read the query")?;
+        Ok(serde_json::to_string(&answer(query, environment)?)?)
+    })
 }
 
 fn manual(module: &str, format: &str) -> Result<String> {

@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CROSS = ROOT / ".tools/cross"
 TARGET_DIR = ROOT / "target/cross"
-MODULES = ("terraform", "terraform_output")
+MODULES = ("terraform", "terraform_output", "terraform_info")
 
 
 def cross_cargo(*args: str) -> None:

@@ -103,6 +103,15 @@ if __name__ == "__main__":
     }
 }
 
+/// A Python file of documentation fragments, one for each named table of options. Plugins take their options from it.
+pub fn fragments(tables: &[(&str, &[Spec])]) -> String {
+    let fragment = |(name, specs): &(&str, &[Spec])| {
+        format!("    {name} = r\"\"\"\n{:#}\n\"\"\"\n", json!({"options": describe_options(specs)}))
+    };
+    let fragments: Vec<String> = tables.iter().map(fragment).collect();
+    format!("# {GENERATED}\n\n\nclass ModuleDocFragment:\n{}", fragments.join("\n"))
+}
+
 fn describe_options(specs: &[Spec]) -> Value {
     specs.iter().map(|spec| (spec.name, describe_option(spec))).collect()
 }
@@ -141,6 +150,7 @@ fn type_name(kind: Kind) -> &'static str {
         Kind::Path => "path",
         Kind::Dict | Kind::Record(_) => "dict",
         Kind::List(_) => "list",
+        Kind::Raw => "raw",
     }
 }
 

@@ -20,6 +20,8 @@ pub enum Kind {
     List(&'static Kind),
     /// A dictionary with the given options.
     Record(&'static [Spec]),
+    /// Anything. Its user checks it.
+    Raw,
 }
 
 /// One option, for both the parser and the manual.
@@ -160,6 +162,7 @@ fn convert(name: &str, kind: Kind, value: Value, variables: Variables) -> Result
             let allowed = u32::try_from(number).ok().filter(|number| u64::from(*number) >= least);
             allowed.ok_or_else(|| Notice::plain(format!("{name} must be between {least} and {}", u32::MAX)))?.into()
         }
+        Kind::Raw => value,
         Kind::Str => coerce::text(value).ok_or_else(|| unfit("str"))?.into(),
         Kind::Path => coerce::path(&coerce::text(value).ok_or_else(|| unfit("path"))?, variables).into(),
         Kind::Choice(choices) => {

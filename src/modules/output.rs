@@ -11,10 +11,8 @@ use crate::ansible::spec::options;
 use crate::engine::environment::Environment;
 use crate::model::hcl::scalar_text;
 use crate::model::snapshot::Snapshot;
-use crate::model::state::sensitive_values;
 use crate::notice::Notice;
 use crate::project::reader::{Extent, Reader};
-use crate::secrets::registrable::registrable;
 use crate::secrets::structured::hide_sensitive;
 
 options! {
@@ -74,21 +72,12 @@ fn answer(options: &Options, mode: Mode, reader: &mut Reader, reply: &mut Reply)
         }
         false => reader.outputs()?,
     };
-    reply.register_secrets(mode, || {
-        let mut returned = outputs.clone();
-        returned.retain(|name, _| options.name.as_ref().is_none_or(|wanted| wanted == name));
-        reader.transcript.secrets.learn_marked(sensitive_values(&returned));
-        registrable(&returned, &reader.transcript.secrets)
-    });
+    reply.register_secrets(mode, || reading::registrable_outputs(&outputs, options.name.as_slice(), reader));
     let Some(name) = &options.name else {
         reply.fields.insert("outputs".into(), outputs.into());
         return Ok(());
     };
-    let names = if outputs.is_empty() { "none".into() } else { outputs.keys().cloned().collect::<Vec<_>>().join(", ") };
-    let output = outputs
-        .get(name)
-        .context(Notice::new("There is no such output", format!(": {name}. The outputs are: {names}")))?;
-    match output.get("value") {
+    match reading::output_named(&outputs, name)?.get("value") {
         Some(value) if options.format == "raw" => {
             reply.set(
                 "value",

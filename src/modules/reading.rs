@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
 use crate::ansible::docs::ResultKey;
@@ -11,9 +11,11 @@ use crate::ansible::spec::Kind::{Dict, List, Path, Str};
 use crate::ansible::spec::options;
 use crate::engine::environment::Environment;
 use crate::engine::failure::Failure;
+use crate::model::state::{Outputs, StoredInstance, sensitive_values};
 use crate::notice::Notice;
 use crate::project::reader::Reader;
 use crate::project::source::Source;
+use crate::secrets::registrable::registrable;
 
 options! {
     /// The options that name a state, as typed.
@@ -115,4 +117,40 @@ pub fn reply(
     reply.set("steps", reader.engine.runner.steps());
     reply.warnings.append(&mut reader.transcript.warnings());
     Ok(reply)
+}
+
+/// A wrong name is an error that lists the right ones.
+pub fn output_named<'a>(outputs: &'a Outputs, name: &str) -> Result<&'a Value> {
+    outputs.get(name).with_context(|| {
+        let names: Vec<&str> = outputs.keys().map(String::as_str).collect();
+        let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+        Notice::new("There is no such output", format!(": {name}. The outputs are: {names}"))
+    })
+}
+
+/// What Ansible should hide of the outputs with these names, or with no name, of all.
+pub fn registrable_outputs(outputs: &Outputs, names: &[String], reader: &mut Reader) -> Vec<String> {
+    let mut returned = outputs.clone();
+    returned.retain(|name, _| names.is_empty() || names.contains(name));
+    reader.transcript.secrets.learn_marked(sensitive_values(&returned));
+    registrable(&returned, &reader.transcript.secrets)
+}
+
+/// The error of a reader that needs resources, where the engine told only the outputs.
+pub fn resources_are_hidden() -> Notice {
+    Notice::plain(
+        "Only the outputs of this state can be seen, so its resources are unknown. \
+         On HCP Terraform, use a token that may read the whole state",
+    )
+}
+
+/// All attributes of the instance at `address`, secrets included.
+pub fn attributes_of(instance: &StoredInstance, address: &str) -> Result<Value> {
+    instance.attributes().with_context(|| {
+        Notice::listing(
+            "The state has attributes in the flat form from before Terraform 0.12. \
+             Apply or refresh it once with 0.12 or later, which converts them",
+            [address],
+        )
+    })
 }

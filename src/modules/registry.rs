@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{output, reading, terraform};
+use super::{info, inventory, lookup, output, reading, terraform};
 use crate::ansible::call::Mode;
-use crate::ansible::docs::Manual;
+use crate::ansible::docs::{self, Manual};
 use crate::ansible::reply::Reply;
 use crate::engine::environment::Environment;
 use crate::notice::Notice;
@@ -36,7 +36,20 @@ const OUTPUT: Module = Module {
     blank_reply: |_| reading::blank_reply(),
 };
 
-pub const MODULES: [&Module; 2] = [&TERRAFORM, &OUTPUT];
+const INFO: Module = Module {
+    manual: info::MANUAL,
+    run: |arguments, mode, environment| {
+        info::run(Deserialize::deserialize(&arguments)?, Deserialize::deserialize(&arguments)?, mode, environment)
+    },
+    blank_reply: |_| reading::blank_reply(),
+};
+
+pub const MODULES: [&Module; 3] = [&TERRAFORM, &OUTPUT, &INFO];
+
+/// The options of the lookup and of the inventory plugin, as the collection's documentation fragments.
+pub fn plugin_options() -> String {
+    docs::fragments(&[("LOOKUP", &lookup::specs()), ("INVENTORY", &inventory::options::specs())])
+}
 
 pub fn named(name: &str) -> Option<&'static Module> {
     MODULES.into_iter().find(|module| module.manual.name == name)

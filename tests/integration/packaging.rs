@@ -14,7 +14,9 @@ fn run_demo(project: &Project, release: &str, module: &str) {
 #[test]
 fn quick_generated_docs_are_current() {
     let project = Project::new(TERRAFORM, "");
-    for module in ["terraform", "terraform_output"] {
+    let fragments = std::fs::read_to_string(repo("collection/plugins/doc_fragments/options.py")).unwrap();
+    assert!(succeed(project.command(MODULE).args(["manual", "plugins"])) == fragments, "run `make docs`");
+    for module in ["terraform", "terraform_output", "terraform_info"] {
         let files = [
             format!("docs/{module}.md"),
             format!("library/{module}.yml"),
@@ -36,9 +38,11 @@ fn the_collection_works_in_every_ansible() {
         run_demo(&project, release, "ferric.terraform.terraform");
         let doc = |args: &[&str]| succeed(project.ansible(release, "ansible-doc").args(args));
         assert!(doc(&["ferric.terraform.terraform"]).contains("allow_destroy"));
-        assert!(doc(&["-t", "inventory", "ferric.terraform.state"]).contains("keyed_groups"));
+        let inventory = doc(&["-t", "inventory", "ferric.terraform.state"]);
+        assert!(["keyed_groups", "from_outputs", "backend_type"].iter().all(|option| inventory.contains(option)));
+        assert!(doc(&["-t", "lookup", "ferric.terraform.output"]).contains("backend_config_files"));
         let listing = doc(&["-l", "ferric.terraform"]);
-        assert_eq!(listing.split_whitespace().filter(|word| word.starts_with("ferric.")).count(), 2, "{listing}");
+        assert_eq!(listing.split_whitespace().filter(|word| word.starts_with("ferric.")).count(), 3, "{listing}");
 
         project.write("../password", "vault password");
         let secret = succeed(project.ansible(release, "ansible-vault").args([
@@ -62,6 +66,9 @@ fn the_collection_works_in_every_ansible() {
     - ferric.terraform.terraform_output: {{name: both}}
       register: read
       failed_when: read.value != ['2027-01-02', 'from the vault']
+    - ferric.terraform.terraform_info: {{}}
+      register: info
+      failed_when: info.workspaces != ['default']
     - ferric.terraform.terraform: {{typo: 1}}
       register: typo
       failed_when: \"'Unsupported parameters for (ferric.terraform.terraform) module' not in typo.msg\"
@@ -204,6 +211,7 @@ fn cargo_installs_from_git_and_install_sets_up_the_modules() {
     for module in ["terraform", "terraform_output"] {
         assert!(succeed(project.ansible(ANSIBLE, "ansible-doc").arg(module)).contains("hide_sensitive_outputs"));
     }
+    assert!(succeed(project.ansible(ANSIBLE, "ansible-doc").arg("terraform_info")).contains("include_sensitive"));
     project.write("terraform", "the engine itself");
     assert!(!project.command(&installer).args(["install", "infra"]).output().unwrap().status.success());
     assert_eq!(project.snapshot("").into_values().collect::<Vec<_>>(), ["the engine itself"]);

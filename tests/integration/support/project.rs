@@ -196,7 +196,18 @@ impl Project {
     /// Runs `terraform_output`.
     #[track_caller]
     pub fn read_outputs(&self, options: Value) -> Outcome {
-        let module = self.outside("args/AnsiballZ_terraform_output");
+        self.run_reader("terraform_output", options)
+    }
+
+    /// Runs `terraform_info`.
+    #[track_caller]
+    pub fn read_info(&self, options: Value) -> Outcome {
+        self.run_reader("terraform_info", options)
+    }
+
+    #[track_caller]
+    fn run_reader(&self, name: &str, options: Value) -> Outcome {
+        let module = self.outside(&format!("args/AnsiballZ_{name}"));
         let _ = symlink(&self.module, &module);
         let arguments = with(&json!({"project_path": self.dir, "binary_path": self.engine}), options);
         Outcome::of(&self.call(&module, &arguments).output().unwrap())
