@@ -46,7 +46,7 @@ fn every_playbook_has_a_test() {
         if let Some(name) = entry.file_name().to_str().unwrap().strip_suffix(".yml") {
             assert!(
                 SELF_CHECKING.contains(&name)
-                    || ["plan", "apply", "job_plan", "job_apply", "policy", "stacks"].contains(&name),
+                    || ["plan", "apply", "job_plan", "job_apply", "policy", "stacks", "checkouts"].contains(&name),
                 "{name}"
             );
         }
@@ -102,6 +102,24 @@ fn quick_dependent_stacks_are_previewed_built_and_taken_down() {
     assert_eq!(states.each_ref().map(|state| project.instances_in(state)), [1; 3]);
     succeed(&mut playbook(&project, "stacks", json!({"wanted": "absent"})));
     assert_eq!(states.each_ref().map(|state| project.instances_in(state)), [0; 3]);
+}
+
+#[test]
+fn stacks_in_separate_checkouts_share_only_a_bucket() {
+    let bucket = s3_settings()["bucket"].take();
+    let job = |own: &str, other: &str| {
+        let project = checkout();
+        project.remove(&format!("../playbooks/checkouts/{other}"));
+        project.install_collection(ANSIBLE);
+        let variables = json!({"bucket": bucket, "moto_url": moto(), "routes_dir": project.dir});
+        let mut ansible = playbook(&project, "checkouts", variables);
+        ansible.env("ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED", "1");
+        succeed(ansible.args(["-i", "playbooks/checkouts/inventory", "--tags", own]));
+        project
+    };
+    job("network", "app");
+    let app = job("app", "network");
+    assert_eq!(app.read("web1.route") + &app.read("web2.route"), "10.0.1.11 via 10.0.1.1\n10.0.1.12 via 10.0.1.1\n");
 }
 
 #[test]
