@@ -1,7 +1,7 @@
 //! What is secret, and masking it. docs/safety.md states the rule.
 
-mod encodings;
 pub mod attributes;
+mod encodings;
 mod known;
 mod ledger;
 mod reach;
