@@ -40,7 +40,9 @@ pub fn for_each_line(path: &Path, mut visit: impl FnMut(&[u8])) -> io::Result<()
 }
 
 /// Streams JSON of any depth: type descriptions nest twice as deep as the values they describe.
-pub fn read_json<T: DeserializeOwned>(source: impl Read) -> serde_json::Result<T> {
+pub fn read_json<T: DeserializeOwned>(mut source: impl Read) -> serde_json::Result<T> {
+    // One type for every source, or the executable would hold a copy of the parser for each.
+    let source: &mut dyn Read = &mut source;
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(source));
     parser.disable_recursion_limit();
     T::deserialize(&mut parser)

@@ -11,6 +11,7 @@ use super::environment::Environment;
 use super::failure::Failure;
 use super::launcher::Launcher;
 use super::output::{answers, diagnostics};
+use super::user_flags::UserFlags;
 use super::version::{Feature, Version};
 use super::{launcher, terragrunt};
 use crate::system::process::{Finished, Invocation, Overrides, Runner, Running};
@@ -119,6 +120,13 @@ impl Engine {
         Ok(self.rendered.get())
     }
 
+    /// The flags that the environment and Terragrunt add to a subcommand.
+    pub fn flags_for(&self, verb: &str) -> Result<UserFlags> {
+        let mut flags = self.environment.flags_for(verb);
+        flags.0.extend(self.rendered()?.into_iter().flat_map(|unit| unit.flags_for(verb).0));
+        Ok(flags)
+    }
+
     fn ask_terragrunt(&self, question: &'static str) -> Result<Finished> {
         let command = Commands::default().bare(question);
         let running = self.spawn(&command, command.args.clone(), &self.project, Overrides::new())?;
@@ -164,13 +172,9 @@ impl Engine {
         let mut env = self.environment.overrides_for(command, self.memory_to_tune_with())?;
         env.extend(self.launcher.overrides().into_iter().chain(extra));
         let forwards_interrupt = self.launcher.forwards_interrupt();
-        let mut added = self.environment.user_flags(command.verb);
-        if command.verb == "init"
-            && let Some(unit) = self.rendered()?
-        {
-            added += &unit.terraform["extra_arguments"].to_string();
-        }
-        let is_expendable = command.writes_no_state(&added);
+        // Only init can be told to write state, so only for that is it worth asking Terragrunt.
+        let added = if command.verb == "init" { self.flags_for("init")? } else { UserFlags::default() };
+        let is_expendable = command.writes_no_state(&added.0.join(" "));
         self.runner.start(&Invocation {
             program: self.program()?,
             args,

@@ -25,6 +25,8 @@ pub struct Command {
     pub plugin_cache: Option<PathBuf>,
     /// A line for standard input, in case the engine asks a question.
     pub answer: Option<String>,
+    /// It is about another backend than the one that the user's `TF_CLI_ARGS` are for.
+    pub ignores_user_flags: bool,
     /// A data directory to use instead of the project's.
     pub data_dir: Option<PathBuf>,
 }
@@ -110,6 +112,7 @@ impl Commands {
             workspace: self.workspace.clone(),
             plugin_cache: None,
             answer: None,
+            ignores_user_flags: false,
             data_dir: None,
         }
     }

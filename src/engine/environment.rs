@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::ancestry::Ancestry;
 use super::commands::Command;
+use super::user_flags::UserFlags;
 use crate::files;
 use crate::model::hcl;
 use crate::system::lock::Claimant;
@@ -120,20 +121,13 @@ impl Environment {
 
     /// The values that the user gives `flag` in that way, for plans, applies and destroys.
     fn user_flag_values(&self, flag: &str) -> Vec<String> {
-        ["plan", "apply", "destroy"].iter().flat_map(|verb| self.flag_values_for(verb, flag)).collect()
+        ["plan", "apply", "destroy"].iter().flat_map(|verb| self.flags_for(verb).values(flag)).collect()
     }
 
-    fn flag_values_for(&self, verb: &str, flag: &str) -> Vec<String> {
-        // The engine refuses to start on flags that cannot be split, so those hold no value that it could print.
-        flag_values(shlex::split(&self.user_flags(verb)).unwrap_or_default(), flag)
-    }
-
-    /// Whether the user's flags set variables for `apply` but not for `plan`.
-    pub fn has_variables_for_apply_alone(&self) -> bool {
-        ["var", "var-file"].iter().any(|flag| {
-            let planned = self.flag_values_for("plan", flag);
-            self.flag_values_for("apply", flag).iter().any(|given| !planned.contains(given))
-        })
+    /// The same flags, split into words.
+    pub fn flags_for(&self, verb: &str) -> UserFlags {
+        // The engine refuses to start on flags that cannot be split, so those can have no effect.
+        UserFlags(shlex::split(&self.user_flags(verb)).unwrap_or_default())
     }
 
     /// The input variables that are set through `TF_VAR_name` or through `-var` in `TF_CLI_ARGS`.
@@ -180,13 +174,23 @@ impl Environment {
             set("TF_INPUT", None);
         }
         // Flags meant for every operation, such as -input=false, would make our own helper commands fail.
-        if !matches!(command.verb, "init" | "plan" | "apply" | "destroy") {
+        if command.ignores_user_flags {
+            set(&flags_variable(command.verb), None);
+        }
+        if command.ignores_user_flags || !matches!(command.verb, "init" | "plan" | "apply" | "destroy") {
             set("TF_CLI_ARGS", None);
         }
         if !command.hidden_flags.is_empty() {
             let name = flags_variable(command.verb);
             let quoted = command.hidden_flags.iter().map(|flag| format!("'{}'", flag.replace('\'', r#"'"'"'"#)));
-            let flags = self.get(&name).map(String::from).into_iter().chain(quoted).collect::<Vec<_>>().join(" ");
+            let flags = self
+                .get(&name)
+                .filter(|_| !command.ignores_user_flags)
+                .map(String::from)
+                .into_iter()
+                .chain(quoted)
+                .collect::<Vec<_>>()
+                .join(" ");
             ensure!(
                 flags.len() <= LONGEST_VARIABLE && !flags.contains('\0'),
                 "values that only the engine can interpret must go through the environment, which takes \
@@ -200,16 +204,4 @@ impl Environment {
 
 fn flags_variable(verb: &str) -> String {
     format!("TF_CLI_ARGS_{}", verb.replace([' ', '-'], "_"))
-}
-
-/// The values of `flag` among a command's arguments, whether they follow it after `=` or as a word of their own.
-pub fn flag_values(arguments: Vec<String>, flag: &str) -> Vec<String> {
-    let (mut values, mut words) = (Vec::new(), arguments.into_iter());
-    while let Some(word) = words.next() {
-        match word.trim_start_matches('-').strip_prefix(flag) {
-            Some("") => values.extend(words.next()),
-            rest => values.extend(rest.and_then(|rest| rest.strip_prefix('=')).map(String::from)),
-        }
-    }
-    values
 }

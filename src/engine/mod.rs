@@ -10,6 +10,7 @@ pub mod launcher;
 pub mod output;
 pub mod pull;
 pub mod terragrunt;
+pub mod user_flags;
 pub mod version;
 
 #[cfg(test)]

@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
-use super::environment::{Environment, flag_values};
+use super::environment::Environment;
+use super::user_flags::UserFlags;
 use crate::files;
 use crate::model::backend::Backend;
 use crate::model::snapshot::Snapshot;
@@ -23,7 +24,7 @@ pub struct Rendered {
     pub inputs: Option<Map<String, Value>>,
     /// The unit's `terraform` block.
     #[serde(default)]
-    pub terraform: Value,
+    terraform: Value,
     prevent_destroy: Option<bool>,
     exclude: Option<Exclusion>,
 }
@@ -41,23 +42,18 @@ impl Rendered {
         Ok(files::find_json(stdout, |_| true)?.context("`terragrunt render` did not print JSON")?.0)
     }
 
-    /// Whether `extra_arguments` set variables for `apply` but not for `plan`.
-    pub fn has_variables_for_apply_alone(&self) -> bool {
-        let variables_for = |verb: &str| {
-            let blocks = self.terraform["extra_arguments"].as_object().into_iter().flat_map(Map::values);
-            let words = |block: &Value, name: &str| -> Vec<String> {
-                block[name].as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from).collect()
-            };
-            let mut given = Vec::new();
-            for block in blocks.filter(|block| words(block, "commands").iter().any(|command| command == verb)) {
-                let arguments = words(block, "arguments");
-                given.extend(["var", "var-file"].iter().flat_map(|flag| flag_values(arguments.clone(), flag)));
-                given.extend(["required_var_files", "optional_var_files"].iter().flat_map(|name| words(block, name)));
-            }
-            given
+    /// What the unit's `extra_arguments` add to a subcommand.
+    pub fn flags_for(&self, verb: &str) -> UserFlags {
+        let words = |block: &Value, name: &str| -> Vec<String> {
+            block[name].as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from).collect()
         };
-        let planned = variables_for("plan");
-        variables_for("apply").iter().any(|given| !planned.contains(given))
+        let blocks = self.terraform["extra_arguments"].as_object().into_iter().flat_map(Map::values);
+        let mut flags = Vec::new();
+        for block in blocks.filter(|block| words(block, "commands").iter().any(|command| command == verb)) {
+            let files = ["required_var_files", "optional_var_files"].into_iter().flat_map(|name| words(block, name));
+            flags.extend(words(block, "arguments").into_iter().chain(files.map(|file| format!("-var-file={file}"))));
+        }
+        UserFlags(flags)
     }
 
     /// The setting by which the unit forbids `destroy`. Terragrunt does not hold the apply of a destroy plan to it.

@@ -88,6 +88,11 @@ pub fn qualified(parent: &str, name: &str) -> String {
     if parent.is_empty() { name.into() } else { format!("{parent}.{name}") }
 }
 
+/// Whether it is the address of something that is only read: a data source or an ephemeral resource.
+pub fn is_data(address: &str) -> bool {
+    split(address).0.last().is_some_and(|last| last.name.starts_with("data.") || last.name.starts_with("ephemeral."))
+}
+
 /// The address without instance keys: the block that declares it.
 pub fn without_keys(address: &str) -> String {
     split(address).0.iter().map(|segment| segment.name).collect::<Vec<_>>().join(".")

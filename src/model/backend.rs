@@ -148,9 +148,10 @@ pub fn credentials_in(kind: &str, name: &str, value: &Value) -> Vec<Value> {
             found.extend(hcl::constant_of(text).iter().flat_map(|parsed| credentials_in(kind, name, parsed)));
         }
         Value::String(text) => {
-            let in_url = || Some(text.split_once("://")?.1.rsplit_once('@')?.0.split_once(':')?.1);
-            let in_pairs = || text.split_once("password=")?.1.split([' ', '&']).next();
-            found.extend([in_url(), in_pairs()].into_iter().flatten().map(Value::from));
+            found.extend(backend_catalog::credentials_in_url(text).into_iter().map(Value::from));
+            found.extend(
+                text.split_once("password=").and_then(|(_, rest)| rest.split([' ', '&']).next()).map(Value::from),
+            );
         }
         _ => {}
     }

@@ -27,6 +27,8 @@ struct Declaration {
     constraint: Option<String>,
     is_sensitive: bool,
     is_ephemeral: bool,
+    /// `nullable = false`, which puts the default in the place of null.
+    refuses_null: bool,
     default: Option<Value>,
 }
 
@@ -51,6 +53,7 @@ impl Declarations {
                     }
                     "sensitive" => declaration.is_sensitive = is_on,
                     "ephemeral" => declaration.is_ephemeral = is_on,
+                    "nullable" => declaration.refuses_null = !is_on,
                     "default" => declaration.default = attribute.value.clone(),
                     _ => {}
                 }
@@ -104,7 +107,14 @@ impl Declarations {
     pub fn are_equal(&self, name: &str, a: &Value, b: &Value) -> Option<bool> {
         let declaration = self.known.get(name).filter(|declaration| declaration.reading != Reading::Unknown)?;
         let kind = declaration.constraint.as_deref().map_or(Some(Type::default()), Type::parse)?;
-        Some(kind.canonical(a) == kind.canonical(b))
+        let effective = |value: &Value| {
+            Some(kind.canonical(if value.is_null() && declaration.refuses_null {
+                declaration.default.as_ref()?
+            } else {
+                value
+            }))
+        };
+        Some(effective(a)? == effective(b)?)
     }
 
     /// What the engine makes of an entry of the option `variables`, in which a scalar means what it does after `-var`.

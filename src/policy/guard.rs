@@ -79,6 +79,15 @@ pub fn judge(guards: &Guards, plan: &Plan) -> Result<Approved, Notice> {
             plan.origin.is_supplied && !matches!(change.action, Action::Delete | Action::Forget)
         })
         .map_err(|refusal| refusal.and("Save one with state: planned and destroy: true, or drop plan_file"))?;
+        if plan.origin.is_supplied
+            && plan.changes.is_empty()
+            && plan.untouched.iter().any(|address| !address::is_data(address))
+        {
+            return Err(Notice::plain(
+                "state is absent, but the plan in plan_file leaves everything standing. Save one with state: planned and \
+                 destroy: true, or drop plan_file",
+            ));
+        }
     } else {
         judge_refactors(guards, plan)?;
         let headline = "Refused by check_destroy: the plan would destroy some resources";

@@ -12,7 +12,8 @@ use super::probe::Probe;
 use super::state;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
-use crate::model::backend;
+use crate::model::backend::Backend;
+use crate::model::{backend, backend_catalog};
 use crate::notice::Notice;
 
 /// Where there are two candidates, a destroy does not choose.
@@ -27,27 +28,37 @@ pub fn refuse_guessed_workspace(project: &Project) -> Result<()> {
     ))
 }
 
-/// An earlier init may have overridden a setting of the block, and the engine keeps that until it is given another.
+/// An earlier init may have overridden a setting of the block or the environment, and the engine keeps that until init
+/// is given another.
 pub fn refuse_overridden_block(project: &mut Project, init: &Init, is_destroy: bool) -> Result<()> {
-    let (location, has_other_settings) = (&project.location, project.has_unseen_backend_settings());
-    let Some(wanted) =
-        location.wanted.as_ref().filter(|wanted| wanted.kind == location.backend.kind && !has_other_settings)
-    else {
-        return Ok(());
+    let (location, environment) = (&project.location, &project.engine.environment);
+    let has_unread_flags = !init.has_succeeded && !environment.flags_for("init").values("backend-config").is_empty();
+    let wanted = match location.wanted.clone() {
+        _ if project.engine.launcher.may_add_flags() => return Ok(()),
+        None if has_unread_flags && project.allows_scratch_project() => Backend {
+            kind: location.backend.kind.clone(),
+            settings: ask_for_settings(project, "TF_CLI_ARGS".as_ref())?,
+        },
+        Some(wanted) if wanted.kind == location.backend.kind => wanted,
+        _ => return Ok(()),
     };
+    let mut open = location.backend.clone();
+    open.settings.retain(|name, _| {
+        wanted.settings.contains_key(name)
+            || !backend_catalog::is_set_by_environment(&wanted.kind, name, &environment.lookup())
+    });
     let overridden = location
         .backend
         .differing(&wanted.settings)
         .into_iter()
         .map(|name| (name.to_string(), wanted.settings[name].clone()));
-    let (named, used) =
-        (location.state_id_of(&location.backend.with(overridden), location.workspace_name()), location.state_id());
+    let (named, used) = (location.state_id_of(&open.with(overridden), location.workspace_name()), location.state_id());
     // After an edit of the block, the engine asks for init by itself.
     if used.differences(&named).is_empty() || !init.has_succeeded && !is_accepted_by_engine(project) {
         return Ok(());
     }
     let notice = Notice::new(
-        "The backend block names another state than the one that an earlier init chose",
+        "The backend block or the environment names another state than the one that an earlier init chose",
         format!(
             ": {named}, not {used}. For the latter, repeat that init's backend_config. For the former, set force_init \
              and init_reconfigure"

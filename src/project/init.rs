@@ -137,7 +137,7 @@ impl<'a> Init<'a> {
         let wanted = location
             .wanted
             .as_ref()
-            .filter(|wanted| wanted.is_local() && starts_afresh && !project.has_unseen_backend_settings());
+            .filter(|wanted| wanted.is_local() && starts_afresh && !project.engine.launcher.may_add_flags());
         let (Some(wanted), dir) = (wanted, &location.working_dir) else { return Ok(false) };
         let (from, to) = (implicit.local_state(dir, DEFAULT_WORKSPACE), wanted.local_state(dir, DEFAULT_WORKSPACE));
         Ok(implicit.local_workspaces(dir)?.len() > 1

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use serde_json::{Map, Value};
 
 use super::source::Source;
 use crate::engine::environment::Environment;
@@ -24,7 +25,7 @@ pub struct Location {
     pub is_recorded: bool,
     /// The type of backend in the configuration; `None` if we cannot tell.
     pub declared_kind: Option<String>,
-    /// The backend as the block and the task's settings give it, with nothing from the last init. `None` if only the
+    /// The backend as the block, `TF_CLI_ARGS` and the task's settings give it, with nothing from the last init. `None` if only the
     /// engine can tell.
     pub wanted: Option<Backend>,
     /// How a hosted backend chooses workspaces. `None` for any other.
@@ -50,6 +51,8 @@ impl Location {
         });
         let written = block.map_or(Some(Default::default()), |block| backend::constant_settings(&block.body));
         let given = backend::effective_settings(&source.backend_config, &source.backend_config_files).ok();
+        let flagged = if block.is_some() { settings_in_flags(environment, &config.dir) } else { Some(Map::new()) };
+        let given = flagged.zip(given).map(|(flagged, given)| flagged.into_iter().chain(given));
         let is_as_recorded = match (block, &written, &recorded) {
             (Some(_), Some(written), Some(recorded)) => recorded.differing(written).is_empty(),
             (block, _, recorded) => block.is_none() && recorded.is_none(),
@@ -109,7 +112,7 @@ impl Location {
             }
             // The `remote` backend calls its only workspace `default`.
             (Some(Mapping::Name(only)), _) => Some(if kind == "cloud" { only } else { DEFAULT_WORKSPACE }.into()),
-            (Some(_), name) => name.map(String::from).or(selected),
+            (Some(_), _) => named.map(String::from).or(selected),
             (None, Some(_)) if !backend_catalog::has_workspaces(kind) => bail!(Notice::plain(format!(
                 "The {kind} backend has no workspaces. Leave workspace out, and give each state an address of its own"
             ))),
@@ -156,6 +159,17 @@ impl Location {
     pub fn differences(&self, other: &Backend) -> Vec<String> {
         self.backend.differences(other, &self.environment.lookup())
     }
+}
+
+/// What `-backend-config` in `TF_CLI_ARGS` sets. `None` if that names a file which only the engine can evaluate.
+fn settings_in_flags(environment: &Environment, working_dir: &Path) -> Option<Map<String, Value>> {
+    environment.flags_for("init").values("backend-config").iter().try_fold(Map::new(), |mut settings, given| {
+        match given.split_once('=') {
+            Some((name, value)) => drop(settings.insert(name.trim().into(), value.into())),
+            None => settings = backend::effective_settings(&settings, &[working_dir.join(given)]).ok()?,
+        }
+        Some(settings)
+    })
 }
 
 /// A state file that is read with no project.

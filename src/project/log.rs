@@ -49,8 +49,8 @@ impl Log {
         self.backlog.push_back(Pending::Output { path: path.into(), written: 0 });
     }
 
-    pub fn flush(&mut self, secrets: &Secrets) {
-        self.write(secrets, None, false);
+    pub fn flush(&mut self, secrets: &Secrets, hides_ids: bool) {
+        self.write(secrets, None, hides_ids);
     }
 
     /// Like `flush`, when the last entry is still growing and may be shown only up to `length`. With

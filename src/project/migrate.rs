@@ -65,7 +65,9 @@ fn survey(project: &Project) -> Result<Survey> {
     let (mut survey, mut conflicts, mut has_source) = (Survey::NothingToCarry, Vec::new(), location.is_recorded);
     for workspace in source.workspaces()? {
         let found = if occupied.contains(&workspace) { destination.state(&workspace)? } else { Snapshot::Absent };
-        let Snapshot::Whole(carried) = source.state(&workspace)? else {
+        let stored = source.state(&workspace)?;
+        recovery::refuse_migrating_past(project, &workspace, &stored)?;
+        let Snapshot::Whole(carried) = stored else {
             // An earlier migration leaves the same emptied file as a killed engine does, but then the state has arrived.
             if let (Some(file), true) = (source.local_state(&workspace), found.state().is_some_and(State::is_empty)) {
                 recovery::refuse_truncated(project, &file)?;

@@ -145,13 +145,11 @@ impl<'a> Project<'a> {
             && (root.is_wholly_read() || root.settings().next().is_some())
     }
 
-    /// Whether init may be given backend settings besides the task's.
-    pub fn has_unseen_backend_settings(&self) -> bool {
-        self.engine.launcher.may_add_flags() || self.engine.environment.user_flags("init").contains("-backend-config")
-    }
-
     pub fn scratch_project(&self, backend_block: &str) -> Result<ScratchProject<'a>> {
-        ScratchProject::write(self.engine, self.source, &self.config, &self.values.variables, backend_block)
+        let mut scratch =
+            ScratchProject::write(self.engine, self.source, &self.config, &self.values.variables, backend_block)?;
+        scratch.has_other_block = backend_block != self.backend_block();
+        Ok(scratch)
     }
 
     /// The project's `backend` or `cloud` block in native syntax. Empty if there is none.

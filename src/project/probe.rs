@@ -48,7 +48,7 @@ impl<'a> Probe<'a> {
         let source = project.source;
         let settings =
             inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
-        Self::open(project, &project.backend_block(), &settings)
+        Self::open(project, &project.backend_block(), &settings, false)
     }
 
     /// The backend that the directory is initialised for.
@@ -56,11 +56,12 @@ impl<'a> Probe<'a> {
         let Backend { kind, mut settings } = project.location.backend.clone();
         settings.retain(|_, value| !value.is_null());
         let block = format!("backend {} {{}}\n", hcl::quote(&kind));
-        Self::open(project, &block, &inputs::backend_settings(&settings, &[], project.engine.scratch())?)
+        Self::open(project, &block, &inputs::backend_settings(&settings, &[], project.engine.scratch())?, true)
     }
 
-    fn open(project: &'a Project<'a>, block: &str, settings: &Inputs) -> Result<Self> {
-        let scratch = project.scratch_project(block)?;
+    fn open(project: &'a Project<'a>, block: &str, settings: &Inputs, is_recorded: bool) -> Result<Self> {
+        let mut scratch = project.scratch_project(block)?;
+        scratch.has_other_block = is_recorded;
         let backend = scratch.init(&project.commands.in_workspace(Some(DEFAULT_WORKSPACE)), settings)?;
         Ok(Self { project, scratch, backend })
     }

@@ -174,7 +174,7 @@ fn reach_backend(project: &mut Project) -> Result<()> {
             [expected_state(project).to_string()]
         ));
     }
-    let has_unseen_settings = project.has_unseen_backend_settings();
+    let has_unseen_settings = project.engine.launcher.may_add_flags();
     let location = &mut project.location;
     if location.is_surely_local && !source.has_backend_options() {
         return Ok(());

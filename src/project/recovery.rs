@@ -18,6 +18,7 @@ use crate::engine::output::dump;
 use crate::files;
 use crate::model::backend::backup_of;
 use crate::model::snapshot::Snapshot;
+use crate::model::state_id::StateId;
 use crate::notice::Notice;
 use crate::policy::stranded::{self, Verdict};
 use crate::system::process::{self, Finished};
@@ -33,6 +34,41 @@ pub fn refuse_forking(project: &mut Project, init: &Init) -> Result<()> {
     match local_state(project) {
         Some(file) if !init.policy.migrates => refuse_truncated(project, &file),
         _ => Ok(()),
+    }
+}
+
+/// A migration would copy the stale state, and the side file would then look like another state's.
+/// `stored` is what the old backend has for `workspace`.
+pub fn refuse_migrating_past(project: &Project, workspace: &str, stored: &Snapshot) -> Result<()> {
+    let name = rescue_name_of(&project.location.state_id_of(&project.location.backend, workspace));
+    let mut own: Vec<(PathBuf, bool)> =
+        rescue_paths(project).iter().map(|path| (path.with_file_name(&name), true)).collect();
+    own.retain(|(file, _)| is_ours(project, file));
+    let file = project.config.dir.join(ENGINES_FILE);
+    if file.is_file() {
+        let owners = owners_of(project, &fs::read(&file)?)?;
+        let is_own = owners.contains(&name);
+        own.extend((is_own || owners.iter().all(|owner| owner == UNKNOWN_OWNER)).then_some((file, is_own)));
+    }
+    match own.into_iter().find(|(file, is_own)| judge(project, file, stored, *is_own) == Verdict::Stranded) {
+        Some((file, _)) => bail!(Notice::new(
+            "An earlier run could not save its state to the old backend, so migrate_state would carry over a stale one",
+            format!(
+                ". The state of workspace {workspace} is in {}. Push it there with `state push`. If that backend takes no \
+                 writes, move the file away, migrate with state: initialized, and push it to the new one",
+                file.display()
+            )
+        )),
+        None => Ok(()),
+    }
+}
+
+/// A file or a state that we cannot see into may hold anything.
+fn judge(project: &Project, file: &Path, stored: &Snapshot, is_own: bool) -> Verdict {
+    let side = probe::read_file(project, file).ok();
+    match (side.as_ref().and_then(Snapshot::state), stored.state()) {
+        (Some(side), Some(stored)) => stranded::judge(side, stored, is_own),
+        _ => Verdict::Stranded,
     }
 }
 
@@ -113,11 +149,7 @@ fn settle(project: &mut Project, file: &Path, is_own: bool, may_tidy: bool) -> R
         Some(Err(_)) if is_own && local_state(project).is_some() => Snapshot::Absent,
         Some(read) => read?,
     };
-    let side = probe::read_file(project, file).ok();
-    let verdict = match (side.as_ref().and_then(Snapshot::state), stored.state()) {
-        (Some(side), Some(stored)) => stranded::judge(side, stored, is_own),
-        _ => Verdict::Stranded,
-    };
+    let verdict = judge(project, file, &stored, is_own);
     if verdict == Verdict::Stranded {
         bail!(Notice::new(
             "An earlier run could not save its state to the backend, and going on would create its objects again",
@@ -248,7 +280,11 @@ fn copies_folder(project: &Project) -> PathBuf {
 }
 
 fn rescue_name(project: &Project) -> String {
-    format!("errored-{}.tfstate", &files::digest([project.location.state_id().lock_name()])[..12])
+    rescue_name_of(&project.location.state_id())
+}
+
+fn rescue_name_of(state: &StateId) -> String {
+    format!("errored-{}.tfstate", &files::digest([state.lock_name()])[..12])
 }
 
 /// Where a rescue file may be, best first. The engine has just failed to write to the project, so that may not do.

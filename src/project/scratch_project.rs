@@ -32,6 +32,8 @@ pub struct ScratchProject<'a> {
     pub variables: Inputs,
     /// Further settings for its commands.
     pub environment: Overrides,
+    /// Its block is not the project's, so flags that the user adds to init are not meant for it.
+    pub has_other_block: bool,
 }
 
 impl<'a> ScratchProject<'a> {
@@ -52,7 +54,8 @@ impl<'a> ScratchProject<'a> {
             &engine.scratch().new_path("project")?,
             levels_reached(engine, source, config, &text)?,
         )?;
-        let mut project = Self { engine, dir, variables: Inputs::default(), environment: Overrides::new() };
+        let mut project =
+            Self { engine, dir, variables: Inputs::default(), environment: Overrides::new(), has_other_block: false };
         let with_environment = [&text, engine.environment.get("TF_ENCRYPTION").unwrap_or_default()].concat();
         let uses_values = with_environment.contains("var.") || with_environment.contains("local.");
         if uses_values && engine.has(Feature::VARIABLES_EVERYWHERE)? {
@@ -88,7 +91,11 @@ impl<'a> ScratchProject<'a> {
     }
 
     pub fn run(&self, command: &Command) -> Result<Finished> {
-        self.engine.run_in(&self.dir, command, self.environment.clone())
+        self.engine.run_in(
+            &self.dir,
+            &Command { ignores_user_flags: self.has_other_block, ..command.clone() },
+            self.environment.clone(),
+        )
     }
 }
 

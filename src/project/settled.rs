@@ -31,6 +31,7 @@ pub fn read(path: &Path, transcript: &mut Transcript) -> Result<Vec<u8>> {
     let (started, backup) = (Instant::now(), backup_of(path));
     let stamp = || fs::metadata(path).and_then(|found| Ok((found.len(), found.modified()?))).ok();
     loop {
+        ensure!(started.elapsed() < 2 * LONGEST_WRITE, "{} is being written, and was never whole", path.display());
         let before = stamp();
         let Some(content) = files::read_if_present(path)? else { return Ok(Vec::new()) };
         let Some((length, written)) = stamp().filter(|after| Some(*after) == before) else { continue };
@@ -48,7 +49,6 @@ pub fn read(path: &Path, transcript: &mut Transcript) -> Result<Vec<u8>> {
             transcript.warn(Notice::listing(headline, [files::text(&backup)]));
             return Ok(older);
         }
-        ensure!(started.elapsed() < 2 * LONGEST_WRITE, "{} is being written, and was never whole", path.display());
         thread::sleep(Duration::from_millis(1));
     }
 }

@@ -13,7 +13,7 @@ use crate::engine::commands::Command;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::events::EventStream;
-use crate::engine::output::{diagnostics, provisioner, remote};
+use crate::engine::output::{diagnostics, events, provisioner, remote};
 use crate::files;
 use crate::model::progress::Progress;
 use crate::notice::Notice;
@@ -44,6 +44,8 @@ pub struct Transcript {
     pub live: Live,
     warnings: Vec<Notice>,
     log: Option<Log>,
+    /// An object's ID may be a secret that we never learnt.
+    hides_ids: bool,
 }
 
 impl Transcript {
@@ -60,6 +62,17 @@ impl Transcript {
     /// The warnings so far, masked.
     pub fn warnings(&self) -> Vec<Notice> {
         self.warnings.iter().map(|warning| Notice::new(&warning.headline, self.secrets.mask(&warning.detail))).collect()
+    }
+
+    /// For an apply that made up secrets, when the state that has them cannot be read. Its output loses every part
+    /// that could hold one.
+    pub fn withhold_new_values(&mut self, stdout: &Path) {
+        self.hides_ids = true;
+        let showable =
+            EventStream::open(stdout, true).and_then(|mut events| events.catch_up().map(|()| events.showable_length()));
+        // If it cannot even be read, nothing of it can be shown either.
+        let _ = File::options().write(true).open(stdout).and_then(|file| file.set_len(showable.unwrap_or(0)));
+        self.warn(Notice::plain("The end of the engine's output is left out, as it may hold new secrets that could not be read from the state"));
     }
 
     pub fn has_log(&self) -> bool {
@@ -112,7 +125,7 @@ impl Transcript {
 
     pub fn flush_log(&mut self) {
         let Some(log) = &mut self.log else { return };
-        log.flush(&self.secrets);
+        log.flush(&self.secrets, self.hides_ids);
         if let Some(error) = log.error.take() {
             self.warn(Notice::new("log_file is incomplete", format!(": {error}")));
         }
@@ -173,6 +186,7 @@ impl Transcript {
             );
             read(total - limit / 2, total, &mut bytes);
         }
+        let bytes = if self.hides_ids { events::without_ids(&bytes) } else { bytes };
         let text =
             String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into());
         self.rename(text)

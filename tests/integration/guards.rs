@@ -197,3 +197,36 @@ fn quick_a_complaint_about_the_cli_configuration_is_no_error_of_the_plan() {
             .refused("bad.tfvars");
     }
 }
+
+#[test]
+fn quick_absent_refuses_a_supplied_plan_that_leaves_everything_standing() {
+    for engine in CURRENT {
+        let project = Project::with_nodes(engine);
+        project.run(json!({"state": "planned", "plan_file": "p", "variables": {"count_": 3}})).unchanged();
+        project.run(json!({"state": "absent", "plan_file": "p"})).refused("leaves everything standing");
+        project.run(json!({"state": "absent"})).changed();
+        project.run(json!({"state": "planned", "destroy": true, "plan_file": "p"})).unchanged();
+        project.run(json!({"state": "absent", "plan_file": "p"})).unchanged();
+    }
+}
+
+#[test]
+fn quick_flags_for_destroy_are_not_lost_when_the_destroy_takes_a_plan() {
+    const ONE: &str = "-target=terraform_data.node[2]";
+    for engine in CURRENT {
+        let mut project = Project::with_nodes(engine);
+        let by_plan = json!({"state": "absent", "plan_json_file": "p.json"});
+        project.env("TF_CLI_ARGS_destroy", ONE).run(by_plan.clone()).refused("-target is not the same for destroy");
+        project.check(by_plan.clone()).changed().says("warnings", "-target is not the same for destroy");
+        project.env("TF_CLI_ARGS_plan", ONE).run(by_plan).changed().does(&["delete terraform_data.node[2]"]);
+        assert_eq!(project.addresses().len(), 2);
+    }
+}
+
+#[test]
+fn quick_a_state_flag_that_only_some_commands_get_is_refused() {
+    let mut project = Project::with_nodes(TERRAFORM);
+    project.env("TF_CLI_ARGS_apply", "-state=other.tfstate").run(json!({})).refused("not the same to plan");
+    project.run(json!({"state": "absent"})).refused("not the same to destroy");
+    assert_eq!(project.instances_in("terraform.tfstate"), 3);
+}

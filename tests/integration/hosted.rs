@@ -170,3 +170,15 @@ fn what_remote_execution_refuses_comes_with_a_way_out() {
         project.run(json!({})).refused("takes its runs from version control");
     });
 }
+
+#[test]
+fn an_explicit_default_workspace_is_not_the_selected_one() {
+    on_both_engines(|engine| {
+        let (project, hcp) = Project::on_hcp(engine, NODES, HcpBlock::CloudTags(&["team"]));
+        hcp.execute_remotely(false);
+        project.run(json!({"workspace": "prod"})).changed();
+        project.bare("workspace select prod");
+        assert_ne!(project.run(json!({"workspace": "default", "state": "absent"}))["changed"], true);
+        assert_eq!(hcp.addresses("prod").len(), 1);
+    });
+}

@@ -162,3 +162,29 @@ fn local_state_in_the_way_of_a_new_backend_gets_a_hint_that_works() {
     project.remove("terraform.tfstate");
     project.run(switch).changed().says("backend", "s3://");
 }
+
+#[test]
+fn a_destroy_does_not_choose_between_the_environment_and_an_earlier_init() {
+    for engine in CURRENT {
+        let (dev, prod) = (HttpState::fresh(), HttpState::fresh());
+        let mut project = Project::new(engine, NODES);
+        project.write("backend.tf", HTTP_BACKEND).run(json!({"backend_config": prod.settings()})).changed();
+        let stored = prod.content();
+        dev.export_to(&mut project);
+        project.run(json!({"state": "absent", "force_init": false})).refused("names another state");
+        assert_eq!(prod.content(), stored);
+    }
+}
+
+#[test]
+fn quick_a_destroy_does_not_choose_between_flags_for_init_and_an_earlier_init() {
+    for engine in CURRENT {
+        let mut project = Project::new(engine, &format!("{NODES}{LOCAL_BACKEND}"));
+        project.env("TF_CLI_ARGS_init", "-backend-config=path=prod.tfstate").run(json!({})).changed();
+        let destroy = json!({"state": "absent", "force_init": false});
+        project.env("TF_CLI_ARGS_init", "-backend-config=path=dev.tfstate");
+        project.run(destroy.clone()).refused("dev.tfstate, not ").says("msg", "prod.tfstate");
+        project.env("TF_CLI_ARGS_init", "-backend-config path=prod.tfstate").run(destroy).changed();
+        assert_eq!(project.instances_in("prod.tfstate"), 0);
+    }
+}

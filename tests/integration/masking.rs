@@ -211,3 +211,38 @@ resource "terraform_data" "x" {
         assert!(log.contains("said ********") && !log.contains(&born), "{log}");
     });
 }
+
+#[test]
+fn a_token_in_the_backends_address_is_masked() {
+    let state = HttpState::fresh();
+    let mut project = Project::on_http(TERRAFORM, NODES);
+    project.defaults["backend_config"] =
+        with(&state.settings(), json!({"address": format!("{}?access_token=leaked-9f31", state.address())}));
+    project.fake("faulty").env("FAULTY_VERB", "plan").env("FAULT", "echo 'GET /?access_token=leaked-9f31' >&2; exit 1");
+    project.run(json!({})).refused("access_token=********").hides("leaked");
+}
+
+#[test]
+fn a_new_secret_is_withheld_if_the_state_that_has_it_cannot_be_read() {
+    let main = r#"
+resource "random_password" "new" {
+  length  = 24
+  special = false
+}
+resource "local_sensitive_file" "born" {
+  filename = "born"
+  content  = random_password.new.result
+}
+resource "terraform_data" "x" {
+  depends_on = [local_sensitive_file.born]
+  provisioner "local-exec" { command = "echo said $(cat born); exit 1" }
+}"#;
+    for engine in CURRENT {
+        let mut project = Project::on_http(engine, main);
+        project.fake("faulty").env("FAULTY_VERB", "state").env("FAULT", "test ! -e born || exit 1");
+        let outcome = project.run(json!({"log_file": "../task.log"})).failed("").says("warnings", "new secrets");
+        let born = project.read("born");
+        outcome.hides(&born);
+        assert!(!project.read("../task.log").contains(&born));
+    }
+}

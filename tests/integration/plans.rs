@@ -121,3 +121,23 @@ fn quick_a_missing_plan_says_what_to_do() {
         .run(with(&apply, json!({"state": "absent"})))
         .refused("Save one with state: planned and destroy: true, or drop plan_file");
 }
+
+#[test]
+fn quick_values_that_come_to_the_same_do_not_stop_a_saved_plan() {
+    let main = r#"
+variable "size" {
+  type     = number
+  default  = 2
+  nullable = false
+}
+resource "terraform_data" "a" { input = var.size }
+"#;
+    for engine in CURRENT {
+        let project = Project::new(engine, main);
+        project.run(json!({"state": "planned", "plan_file": "p"})).changed();
+        let apply =
+            |size: Value| json!({"plan_file": "p", "variables": {"size": size}, "variables_files": ["gone.tfvars"]});
+        project.run(apply(json!(3))).refused("variables: size");
+        project.run(apply(Value::Null)).changed();
+    }
+}

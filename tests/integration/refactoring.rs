@@ -249,3 +249,15 @@ fn quick_only_pending_entries_widen_targets() {
         project.run(with(&options, finished)).changed().does(&["update terraform_data.other"]);
     }
 }
+
+#[test]
+fn quick_a_preview_in_place_of_a_missing_plan_follows_the_moves() {
+    for engine in CURRENT {
+        let project = Project::new(engine, "resource \"terraform_data\" \"old\" {}");
+        project.run(json!({})).changed();
+        project.edit("main.tf", "old", "new");
+        let moves = json!([{"from": "terraform_data.old", "to": "terraform_data.new"}]);
+        let preview = project.check(json!({"plan_file": "p", "moves": moves, "check_destroy": true})).changed();
+        assert_eq!(preview["summary"]["delete"], 0);
+    }
+}

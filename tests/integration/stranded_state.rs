@@ -219,3 +219,15 @@ fn a_state_that_a_living_engine_has_emptied_is_not_taken_for_lost() {
         outcome.refused("Somebody else holds the state");
     }
 }
+
+#[test]
+fn a_migration_does_not_leave_stranded_state_behind() {
+    for engine in CURRENT {
+        let project = impatient(engine, NODES);
+        project.run(json!({})).changed();
+        strand(&project, &project.http_state(), json!({"variables": {"count_": 2}}));
+        let new = HttpState::fresh();
+        project.run(json!({"migrate_state": true, "backend_config": new.settings()})).refused("carry over a stale one");
+        assert!(new.content().is_null() && project.has("errored.tfstate"));
+    }
+}

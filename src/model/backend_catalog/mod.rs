@@ -90,6 +90,20 @@ pub fn is_locating(kind: &str, setting: &str) -> bool {
     row.locating.iter().flat_map(spellings).any(|name| is_within(name, setting))
 }
 
+/// Whether the environment has a value for this locating setting, or for one nested in it.
+pub fn is_set_by_environment(kind: &str, name: &str, env: Variables) -> bool {
+    let mut settings = row(kind).into_iter().flat_map(|row| row.locating);
+    settings.any(|setting| {
+        spellings(setting).any(|spelling| is_within(spelling, name))
+            && setting.variables.iter().any(|variable| env(variable).is_some())
+    })
+}
+
+/// The credentials in a URL: its password, a login that is nothing but a token, and secret parameters.
+pub fn credentials_in_url(text: &str) -> Vec<String> {
+    url::credentials_in(text)
+}
+
 /// Whether there can be workspaces other than `default`. An unknown backend is left to say so itself.
 pub fn has_workspaces(kind: &str) -> bool {
     row(kind).is_none_or(|row| row.has_workspaces)

@@ -53,9 +53,30 @@ pub fn split_port(host: &str) -> (&str, Option<&str>) {
     host.rsplit_once(':').filter(|_| !host.ends_with(']')).map_or((host, None), |(name, port)| (name, Some(port)))
 }
 
+/// As they were typed, and decoded.
+pub fn credentials_in(text: &str) -> Vec<String> {
+    /// A shorter login or parameter is a user's name, a version or a permission.
+    const SHORTEST_TOKEN: usize = 16;
+    let Some((_, rest)) = text.split_once("://") else { return Vec::new() };
+    let login = end_of_login(rest).map(|at| &rest[..at]);
+    let in_login = login.and_then(|login| {
+        login
+            .split_once(':')
+            .map(|(_, password)| password)
+            .or(Some(login).filter(|login| login.len() >= SHORTEST_TOKEN))
+    });
+    let is_secret = |(name, value): &(&str, &str)| {
+        is_credential(&decoded(name)) || grants_access(&decoded(name)) && value.len() >= SHORTEST_TOKEN
+    };
+    let url = Url::parse(text);
+    let found = in_login.into_iter().chain(url.parameters().filter(is_secret).map(|(_, value)| value));
+    found.flat_map(|secret| [secret.into(), decoded(secret)]).collect()
+}
+
 /// Tokens, and the parts of a signed URL for S3, Google or Azure, which change with each signing.
 fn grants_access(parameter: &str) -> bool {
-    const NAMES: [&str; 7] = ["auth", "apikey", "code", "signature", "expires", "awsaccesskeyid", "googleaccessid"];
+    const NAMES: [&str; 8] =
+        ["jwt", "auth", "apikey", "code", "signature", "expires", "awsaccesskeyid", "googleaccessid"];
     const AZURE: [&str; 17] = [
         "sig", "sv", "ss", "srt", "sp", "se", "st", "spr", "sr", "si", "sip", "skoid", "sktid", "skt", "ske", "sks",
         "skv",

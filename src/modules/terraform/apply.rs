@@ -102,6 +102,11 @@ pub fn apply(
     let details = details.ok().flatten();
     let needs_state = outcome::needs_state_after(details, exited_ok, &progress);
     let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
+    if after.is_some() {
+        journal.unlearnt.clear();
+    } else if details.is_none_or(|details| details.creates_secrets) {
+        journal.unlearnt.push(run.stdout.clone());
+    }
     let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };
     journal.record(Evidence::Applied { plan: details, is_supplied: plan.origin.is_supplied, run: seen });
     if journal.outcome.has_failed() { Err(Failure::of(&command, run).told_as(unsaved?)) } else { Ok(after) }
@@ -111,6 +116,7 @@ pub fn apply(
 pub fn note_outputs(project: &mut Project, after: Option<Snapshot>, journal: &mut Journal) -> Result<()> {
     // Even a task that is being stopped must learn the secrets that its apply created.
     let after = after.map_or_else(|| stop::cleaning_up(|| state::read(project)), Ok)?;
+    journal.unlearnt.clear();
     let has_created = journal.outcome.changes().any(|(change, is_done)| *is_done && change.action == Action::Create);
     ensure!(
         !has_created || !matches!(after, Snapshot::Absent),

@@ -95,9 +95,7 @@ fn make_absent(
             project.transcript.warn(Notice::listing(headline, [files::text(file)]));
         }
         None if is_workspace_missing => {}
-        _ if request.mode.check || !request.serialize.is_empty() || request.plan_json_file.is_some() => {
-            plan_and_act(request, project, journal)?
-        }
+        _ if request.destroys_by_plan() => plan_and_act(request, project, journal)?,
         _ => {
             let before = state::read(project)?;
             destroy::destroy(project, &request.scope, &before, journal)?;

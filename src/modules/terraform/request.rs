@@ -101,6 +101,9 @@ impl Request {
             (Wanted::Absent, None) => Intent::Destroy,
             (_, None) => Intent::Apply,
         };
+        // Check mode plans afresh if the supplied plan is of no use.
+        let makes_plan = matches!(intent, Intent::Apply | Intent::SavePlan(_))
+            || mode.check && matches!(intent, Intent::ApplyPlan(_));
         let patterns = |texts: &[String]| texts.iter().map(|text| Pattern::new(text)).collect();
         let refactors = Refactors {
             forget: patterns(&options.forget),
@@ -147,11 +150,7 @@ impl Request {
                 replace: options.replace,
                 skips_refresh: !options.refresh,
             },
-            refactors: if matches!(intent, Intent::Apply | Intent::SavePlan(_)) && !is_destroy {
-                refactors.clone()
-            } else {
-                Refactors::default()
-            },
+            refactors: if makes_plan && !is_destroy { refactors.clone() } else { Refactors::default() },
             guards: Guards {
                 is_destroy,
                 check_destroy: options.check_destroy,
@@ -182,6 +181,11 @@ impl Request {
     /// The task applies nothing.
     pub fn is_preview(&self) -> bool {
         self.mode.check || matches!(self.intent, Intent::SavePlan(_))
+    }
+
+    /// Whether `state: absent` takes a plan, instead of the engine's `destroy`.
+    pub fn destroys_by_plan(&self) -> bool {
+        self.mode.check || !self.serialize.is_empty() || self.plan_json_file.is_some()
     }
 
     pub fn footprint(&self) -> Footprint {

@@ -72,7 +72,8 @@ pub fn follow(
 
 fn check_options(request: &Request, project: &mut Project, plan: Option<&Plan>) -> Result<()> {
     let source = &request.source;
-    let files: Vec<Option<Body>> = source.variables_files.iter().map(|file| Body::read_values(file)).collect();
+    let files: Vec<Option<Body>> =
+        source.variables_files.iter().filter(|file| file.exists()).map(|file| Body::read_values(file)).collect();
     let are_compared = planned_values::judge(
         &source.variables,
         &files,
