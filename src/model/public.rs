@@ -18,7 +18,9 @@ pub fn strings_in(name: &str, value: &Value) -> Vec<String> {
         Value::Object(entries) => {
             entries.iter().flat_map(|(key, item)| strings_in(key, item).into_iter().chain([key.clone()])).collect()
         }
-        Value::String(text) if let Some(collection) = hcl::collection_in(text) => strings_in(name, &collection),
+        Value::String(text) => {
+            hcl::collection_in(text).map_or_else(|| vec![text.clone()], |collection| strings_in(name, &collection))
+        }
         scalar => hcl::scalar_text(scalar).into_iter().collect(),
     }
 }

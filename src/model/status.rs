@@ -67,10 +67,8 @@ mod tests {
 
     #[test]
     fn a_replacement_counts_twice_and_a_move_not_at_all() {
-        let mut plan = Plan::default();
-        plan.changes = [Action::Replace, Action::Move, Action::Forget, Action::Update, Action::Delete]
-            .map(|action| Change::new("a.b", action))
-            .into();
+        let actions = [Action::Replace, Action::Move, Action::Forget, Action::Update, Action::Delete];
+        let mut plan = Plan { changes: actions.map(|action| Change::new("a.b", action)).into(), ..Plan::default() };
         plan.changes[3].import_id = Some("i-1".into());
         assert_eq!(Counts::of(&plan).to_string(), "1 to import, 1 to add, 1 to change, 2 to destroy");
     }

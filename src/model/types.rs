@@ -71,15 +71,14 @@ fn canonical(kind: &Value, value: &Value) -> Value {
         }
         (_, Value::Array(items)) => items.iter().map(|item| canonical(inner, item)).collect(),
         // The engine drops the attributes that the type lacks.
-        ("object", Value::Object(_)) if let Some(attributes) = inner.as_object() => {
-            sorted(attributes.iter().map(|(name, kind)| (name.clone(), canonical(kind, &value[name]))))
+        ("object", Value::Object(_)) if inner.is_object() => {
+            let attributes = inner.as_object().into_iter().flatten();
+            sorted(attributes.map(|(name, kind)| (name.clone(), canonical(kind, &value[name]))))
         }
         (_, Value::Object(entries)) => {
             sorted(entries.iter().map(|(key, item)| (hcl::normalised(key).into(), canonical(inner, item))))
         }
-        ("bool", Value::String(text)) if let Some(flag) = ["0", "1"].iter().position(|digit| digit == text) => {
-            (flag == 1).to_string().into()
-        }
+        ("bool", Value::String(text)) if text == "0" || text == "1" => (text == "1").to_string().into(),
         (_, scalar) => match hcl::scalar_text(scalar) {
             // Our reader gives a number its one full spelling.
             Some(text) if name == "number" || scalar.is_number() => {
