@@ -39,8 +39,12 @@ def build_collection() -> None:
         stage = Path(scratch) / "collection"
         shutil.copytree(ROOT / "collection", stage, ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copytree(ROOT / "docs", stage / "docs")
-        for name in ("README.md", "CHANGELOG.md", "LICENSE"):
+        for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE"):
             shutil.copy(ROOT / name, stage)
+        # The docs link to these. Their projects stay out, since a run may have left state in them.
+        (stage / "playbooks").mkdir()
+        for playbook in (ROOT / "playbooks").glob("*.yml"):
+            shutil.copy(playbook, stage / "playbooks")
         # A binary in plugins/modules itself would break `ansible-doc -l` and ansible-lint; a link does not.
         (stage / "bin").mkdir()
         for machine, binary in build_binaries().items():

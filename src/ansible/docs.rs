@@ -28,13 +28,17 @@ impl Manual {
 
     /// The sidecar file for `ansible-doc -M`. JSON is YAML too.
     pub fn sidecar(&self) -> String {
-        let page = json!({"DOCUMENTATION": self.documentation(), "EXAMPLES": self.examples, "RETURN": self.returns()});
+        let documentation: Value = self.documentation().into_iter().collect();
+        let page = json!({"DOCUMENTATION": documentation, "EXAMPLES": self.examples, "RETURN": self.returns()});
         format!("# {GENERATED}\n{page:#}\n")
     }
 
     /// The same as Python, the only form that every supported Ansible reads in a collection.
     pub fn python(&self) -> String {
-        let (documentation, examples, returns) = (self.documentation(), self.examples, self.returns());
+        let (examples, returns) = (self.examples, self.returns());
+        // `ansible-doc -l` does not parse the page. It looks for a line that starts with `short_description:`.
+        let lines = self.documentation().map(|(key, value)| format!("{key}: {value:#}"));
+        let documentation = lines.join("\n");
         format!(
             r#"# {GENERATED}
 
@@ -43,7 +47,7 @@ import json
 from ansible.module_utils.basic import AnsibleModule
 
 DOCUMENTATION = r"""
-{documentation:#}
+{documentation}
 """
 
 EXAMPLES = r"""
@@ -56,7 +60,7 @@ RETURN = r"""
 
 def main() -> None:
     """Only ansible-lint calls this, to check a task's arguments. The action plugin runs an executable instead."""
-    options = json.loads(DOCUMENTATION.replace('"suboptions"', '"options"'))["options"]
+    options = json.loads(DOCUMENTATION.partition("\noptions: ")[2].replace('"suboptions"', '"options"'))
     AnsibleModule(options).fail_json(msg="This module must be run through its action plugin")
 
 
@@ -85,14 +89,15 @@ if __name__ == "__main__":
         page
     }
 
-    fn documentation(&self) -> Value {
-        json!({
-            "module": self.name,
-            "short_description": self.summary,
-            "description": self.description.iter().map(|text| markup(text)).collect::<Vec<_>>(),
-            "author": ["The ansible-terraform maintainers"],
-            "options": describe_options(&self.specs()),
-        })
+    /// The options come last, so that the Python page can read them as JSON.
+    fn documentation(&self) -> [(&'static str, Value); 5] {
+        [
+            ("module", self.name.into()),
+            ("short_description", self.summary.into()),
+            ("description", self.description.iter().map(|text| markup(text)).collect()),
+            ("author", json!(["The ansible-terraform maintainers"])),
+            ("options", describe_options(&self.specs())),
+        ]
     }
 
     fn returns(&self) -> Value {

@@ -40,6 +40,13 @@ pub const MANUAL: Manual = Manual {
     project_path: network
     name: vpc_id
   register: vpc
+
+- name: Read all outputs of a state, with no checkout
+  ferric.terraform.terraform_output:
+    backend_type: s3
+    backend_config: {bucket: states, key: staging/network.tfstate, region: eu-west-1}
+    hide_sensitive_outputs: true
+  register: network
 ",
     results: &[
         ResultKey(

@@ -21,6 +21,7 @@ mod init;
 mod inventory;
 mod limits;
 mod lookup;
+mod manual;
 mod masking;
 mod migration;
 mod nesting;

@@ -43,6 +43,11 @@ fn the_collection_works_in_every_ansible() {
         assert!(doc(&["-t", "lookup", "ferric.terraform.output"]).contains("backend_config_files"));
         let listing = doc(&["-l", "ferric.terraform"]);
         assert_eq!(listing.split_whitespace().filter(|word| word.starts_with("ferric.")).count(), 3, "{listing}");
+        assert!(listing.contains("Plan, apply and destroy") && listing.contains("Read the resources"), "{listing}");
+        for (kind, summary) in [("lookup", "utputs"), ("inventory", "osts")] {
+            let listing = doc(&["-l", "-t", kind, "ferric.terraform"]);
+            assert!(listing.contains(summary) && !listing.contains("UNDOCUMENTED"), "{listing}");
+        }
 
         project.write("../password", "vault password");
         let secret = succeed(project.ansible(release, "ansible-vault").args([

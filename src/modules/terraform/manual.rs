@@ -23,6 +23,31 @@ pub const MANUAL: Manual = Manual {
       zones: [a, b]
   register: network
 
+- name: Keep one environment in its own state
+  ferric.terraform.terraform:
+    project_path: network
+    force_init: true
+    backend_config: {key: staging/network.tfstate}
+    variables_files: [staging.tfvars]
+
+- name: Save a plan for review
+  ferric.terraform.terraform:
+    project_path: network
+    state: planned
+    plan_file: release.tfplan
+
+- name: Apply exactly that plan
+  ferric.terraform.terraform:
+    project_path: network
+    plan_file: release.tfplan
+
+- name: Rename a resource, and let nothing be deleted but the caches
+  ferric.terraform.terraform:
+    project_path: network
+    moves: [{from: aws_vpc.this, to: aws_vpc.main}]
+    check_destroy: true
+    allow_destroy: [module.cache]
+
 - name: Destroy it
   ferric.terraform.terraform:
     project_path: network

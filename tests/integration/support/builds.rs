@@ -17,8 +17,8 @@ const BINARY_SOURCES: [&str; 7] = [
     "collection/plugins/plugin_utils/pipelining.py",
     "collection/plugins/plugin_utils/progress.py",
 ];
-const OTHER_COLLECTION_SOURCES: [&str; 6] =
-    ["collection", "docs", "README.md", "CHANGELOG.md", "LICENSE", "tools/dist.py"];
+const OTHER_COLLECTION_SOURCES: [&str; 8] =
+    ["collection", "docs", "playbooks", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "tools/dist.py"];
 
 pub fn release_binary() -> PathBuf {
     assert_current("target/release", &BINARY_SOURCES, "make build");
