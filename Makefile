@@ -28,7 +28,7 @@ quick: unit base-tools
 	QUICK=1 cargo test --locked --test integration -- ::quick_ $(THREADS)
 
 test: lint dist test-tools
-	QUICK= cargo test --locked -- $(THREADS)
+	QUICK= cargo test --locked --no-fail-fast -- $(THREADS)
 
 lint: lint-tools dist-tools
 	cargo fmt --check

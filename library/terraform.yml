@@ -256,7 +256,7 @@
       }
     }
   },
-  "EXAMPLES": "- name: Create the network\n  ferric.terraform.terraform:\n    project_path: network\n    force_init: true\n    check_destroy: true\n    variables:\n      zones: [a, b]\n  register: network\n\n- name: Destroy it\n  ferric.terraform.terraform:\n    project_path: network\n    state: absent\n",
+  "EXAMPLES": "- name: Create the network\n  ferric.terraform.terraform:\n    project_path: network\n    force_init: true\n    check_destroy: true\n    variables:\n      zones: [a, b]\n  register: network\n\n- name: Keep one environment in its own state\n  ferric.terraform.terraform:\n    project_path: network\n    force_init: true\n    backend_config: {key: staging/network.tfstate}\n    variables_files: [staging.tfvars]\n\n- name: Save a plan for review\n  ferric.terraform.terraform:\n    project_path: network\n    state: planned\n    plan_file: release.tfplan\n\n- name: Apply exactly that plan\n  ferric.terraform.terraform:\n    project_path: network\n    plan_file: release.tfplan\n\n- name: Rename a resource, and let nothing be deleted but the caches\n  ferric.terraform.terraform:\n    project_path: network\n    moves: [{from: aws_vpc.this, to: aws_vpc.main}]\n    check_destroy: true\n    allow_destroy: [module.cache]\n\n- name: Destroy it\n  ferric.terraform.terraform:\n    project_path: network\n    state: absent\n",
   "RETURN": {
     "changed": {
       "description": "Whether state or infrastructure changed or, in a preview, would. Moves, imports, forgets and changes of outputs count, and so does a run that failed half-way.",

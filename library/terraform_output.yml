@@ -68,7 +68,7 @@
       }
     }
   },
-  "EXAMPLES": "- name: Read one output\n  ferric.terraform.terraform_output:\n    project_path: network\n    name: vpc_id\n  register: vpc\n",
+  "EXAMPLES": "- name: Read one output\n  ferric.terraform.terraform_output:\n    project_path: network\n    name: vpc_id\n  register: vpc\n\n- name: Read all outputs of a state, with no checkout\n  ferric.terraform.terraform_output:\n    backend_type: s3\n    backend_config: {bucket: states, key: staging/network.tfstate, region: eu-west-1}\n    hide_sensitive_outputs: true\n  register: network\n",
   "RETURN": {
     "outputs": {
       "description": "Each output's C(sensitive), C(type) and C(value), as C(output -json) prints them.",

@@ -14,7 +14,21 @@ const DIRECTIONS: [(&str, &[&str]); 7] = [
     ("policy", &["model"]),
     ("cycle", &["model"]),
     ("project", &["engine", "secrets", "policy", "model", "system"]),
-    ("modules", &["system", "ansible", "model", "engine", "secrets", "policy", "cycle", "project", "modules/reading"]),
+    (
+        "modules",
+        &[
+            "system",
+            "ansible",
+            "model",
+            "engine",
+            "secrets",
+            "policy",
+            "cycle",
+            "project",
+            "modules/reading",
+            "modules/query",
+        ],
+    ),
     ("install", &["ansible", "engine", "system", REGISTRY]),
 ];
 const REGISTRY: &str = "modules/registry";
