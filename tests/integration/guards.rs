@@ -43,8 +43,8 @@ fn quick_check_destroy_refuses_a_delete_on_every_path() {
         project.check(shrink.clone()).refused(DELETES);
         project.run(with(&shrink, json!({"state": "planned", "plan_file": "p"}))).refused(DELETES);
         project.run(json!({"variables": {"count_": 2}, "state": "planned", "plan_file": "p"})).changed();
-        project.run(json!({"plan_file": "p", "check_destroy": true})).refused(DELETES);
-        project.check(json!({"plan_file": "p", "check_destroy": true})).refused(DELETES);
+        project.run(with(&shrink, json!({"plan_file": "p"}))).refused(DELETES);
+        project.check(with(&shrink, json!({"plan_file": "p"}))).refused(DELETES);
         project.env("TF_CLI_ARGS_plan", "-destroy");
         project
             .run(json!({"check_destroy": true}))
@@ -125,7 +125,7 @@ fn quick_a_saved_plan_is_private_and_applied_exactly() {
 fn quick_absent_applies_a_supplied_plan_only_if_it_only_deletes() {
     for engine in CURRENT {
         let project = Project::with_nodes(engine);
-        let destroy = json!({"state": "absent", "plan_file": "p"});
+        let destroy = json!({"state": "absent", "plan_file": "p", "variables": {"count_": 2}});
         project.run(json!({"state": "planned", "plan_file": "p", "variables": {"count_": 2, "label": "x"}})).changed();
         project.run(destroy.clone()).refused("does more than delete: terraform_data.node[0]");
         project.run(json!({"state": "planned", "plan_file": "p", "variables": {"count_": 2}})).changed();
@@ -160,7 +160,7 @@ fn quick_state_file_is_the_state_of_every_command() {
         assert_eq!(project.run(other.clone()).changed().output("count"), 2);
         assert_eq!(project.run(other.clone()).unchanged().output("count"), 2);
         project.run(with(&other, json!({"state": "planned", "plan_file": "p", "variables": {"count_": 1}}))).changed();
-        project.run(json!({"state_file": "states/other.tfstate", "plan_file": "p"})).changed();
+        project.run(json!({"state_file": "states/other.tfstate", "plan_file": "p", "variables": {}})).changed();
         assert_eq!(project.instances_in("states/other.tfstate"), 1);
         project
             .run(with(&other, json!({"state": "absent", "parallelism": 2})))
