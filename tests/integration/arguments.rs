@@ -55,7 +55,10 @@ fn quick_invalid_options_are_refused_before_anything_runs() {
         ),
         (json!({"project_path": null}), "missing required arguments: project_path"),
         (json!({"state": "planned"}), "state is planned but all of the following are missing: plan_file"),
-        (json!({"state": "x"}), "value of state must be one of: present, absent, planned, initialized, validated, got: x"),
+        (
+            json!({"state": "x"}),
+            "value of state must be one of: present, absent, planned, initialized, validated, got: x",
+        ),
         (json!({"lock": "maybe"}), "argument 'lock' is of type str and we were unable to convert to bool"),
         (json!({"parallelism": 1.5}), "unable to convert to int"),
         (json!({"parallelism": ""}), "unable to convert to int"),

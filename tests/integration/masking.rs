@@ -240,7 +240,8 @@ resource "terraform_data" "x" {
     for engine in CURRENT {
         let mut project = Project::on_http(engine, main);
         project.fake("faulty").env("FAULTY_VERB", "state").env("FAULT", "test ! -e born || exit 1");
-        let outcome = project.run(json!({"log_file": "../task.log"})).failed("apply failed").says("warnings", "new secrets");
+        let outcome =
+            project.run(json!({"log_file": "../task.log"})).failed("apply failed").says("warnings", "new secrets");
         let born = project.read("born");
         outcome.hides(&born);
         assert!(!project.read("../task.log").contains(&born));

@@ -67,6 +67,7 @@ fn a_plan_travels_between_two_jobs_that_share_no_disk() {
     state.export_to(&mut first);
     state.export_to(&mut second);
     let mut planning = playbook(&first, "job_plan", json!({"release": "2.0"}));
+    planning.env("ANSIBLE_SHOW_CUSTOM_STATS", "true");
     let log: Value =
         serde_json::from_str(&succeed(planning.env("ANSIBLE_STDOUT_CALLBACK", "ansible.posix.json"))).unwrap();
     drop(first);
@@ -77,7 +78,8 @@ fn a_plan_travels_between_two_jobs_that_share_no_disk() {
             json!({"plan_files": log["global_custom_stats"]["plan_files"], "release": release}),
         )
     };
-    assert!(String::from_utf8_lossy(&apply("3.0").output().unwrap().stdout).contains("made with other values"));
+    let refused = String::from_utf8(apply("3.0").output().unwrap().stdout).unwrap();
+    assert!(refused.contains("made with other values"), "{refused}");
     assert!(succeed(&mut apply("2.0")).contains(&format!("Release 2.0 is live in {}", state.address())));
 }
 
