@@ -141,6 +141,9 @@ fn destroyed(is_whole: bool, run: Run) -> Outcome {
     for address in stored.map(|it| &it.address).filter(|it| is_gone(it) && !progress.doomed.contains(*it)) {
         if progress.forgotten.contains(address) {
             outcome.record(&Change::new(address, Action::Forget), true);
+        } else if !progress.has_started && !progress.has_finished {
+            // The list of what it would destroy may never have arrived, as when a remote run is cancelled.
+            outcome.record(&Change::new(address, Action::Delete), true);
         } else if !progress.moved_from.contains(address) {
             // Somebody else had deleted it, so the destroy only dropped it from the state.
             outcome.drift.insert(address.clone(), Change::new(address, Action::Delete));

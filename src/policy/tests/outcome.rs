@@ -201,6 +201,13 @@ fn a_destroy_tells_forgotten_moved_and_vanished_objects_apart() {
 }
 
 #[test]
+fn a_destroy_whose_output_never_arrived_is_not_taken_for_drift() {
+    let outcome = exit(1, &[]).between(&["a.b", "a.c"], &["a.c"]).destroying();
+    assert_is(&outcome, "failed, changed; delete a.b done");
+    assert_eq!(outcome.drift().count(), 0);
+}
+
+#[test]
 fn the_state_is_read_again_only_where_the_output_leaves_doubt() {
     let plan = plan(&[("a.b", "delete")]);
     for (seen, is_certain) in [
