@@ -1,4 +1,5 @@
 //! The same life on every backend. What a backend cannot do is refused in so many words.
+//! Not in `make quick`: it needs a server for each backend.
 
 use rustix::process::{Pid, Signal, kill_process_group};
 

@@ -216,7 +216,7 @@ fn a_state_that_a_living_engine_has_emptied_is_not_taken_for_lost() {
         let outcome = project.run(json!({}));
         project.write("go", "");
         assert!(bare.wait().unwrap().success());
-        outcome.refused("Somebody else holds the state");
+        outcome.refused("has held the state since");
     }
 }
 
