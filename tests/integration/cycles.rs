@@ -197,7 +197,7 @@ fn planted_cycles_are_found_exactly() {
 }
 
 #[test]
-fn quick_passed_providers_and_import_blocks_are_followed() {
+fn passed_providers_and_import_blocks_are_followed() {
     let passing = r#"provider "aws" {
   alias  = "x"
   region = module.m.out
