@@ -66,8 +66,10 @@ impl Transcript {
 
     /// For an apply that made up secrets, when the state that has them cannot be read. Its output loses every part
     /// that could hold one.
-    pub fn withhold_new_values(&mut self, stdout: &Path) {
+    pub fn withhold_new_values(&mut self, run: &Finished) {
+        let stdout = &run.stdout;
         self.hides_ids = true;
+        self.secrets.learn_credentials(&provisioner::all_quoted_text(run));
         let showable =
             EventStream::open(stdout, true).and_then(|mut events| events.catch_up().map(|()| events.showable_length()));
         // If it cannot even be read, nothing of it can be shown either.

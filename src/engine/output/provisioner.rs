@@ -13,6 +13,16 @@ const FAILURE: &str = "Error running command";
 
 /// The command and the output of each provisioner of the `silenced` resources, as this run's errors quote them.
 pub fn exposed_text(run: &Finished, silenced: &HashSet<String>) -> Vec<Value> {
+    quoted_for(run, &|address| address.map_or(!silenced.is_empty(), |address| silenced.contains(address)))
+}
+
+/// The same for every provisioner that failed.
+pub fn all_quoted_text(run: &Finished) -> Vec<Value> {
+    quoted_for(run, &|_| true)
+}
+
+/// `is_wanted` gets the address of the error's resource, which older engines do not print.
+fn quoted_for(run: &Finished, is_wanted: &dyn Fn(Option<&str>) -> bool) -> Vec<Value> {
     // Streamed first, since `TF_LOG` can make this file huge.
     let mut has_failure = false;
     let _ = files::for_each_line(&run.stderr, |line| has_failure |= String::from_utf8_lossy(line).contains(FAILURE));
@@ -22,8 +32,9 @@ pub fn exposed_text(run: &Finished, silenced: &HashSet<String>) -> Vec<Value> {
     let found = diagnostics::parse(&String::from_utf8_lossy(&fs::read(&run.stderr).unwrap_or_default()));
     let mut exposed = Vec::new();
     for (index, error) in found.iter().enumerate() {
-        let is_silenced = error.address.as_ref().map_or(!silenced.is_empty(), |address| silenced.contains(address));
-        let Some(quoted) = error.detail.strip_prefix(FAILURE).filter(|_| is_silenced) else { continue };
+        let Some(quoted) = error.detail.strip_prefix(FAILURE).filter(|_| is_wanted(error.address.as_deref())) else {
+            continue;
+        };
         // A line of the output can look like the start of another error, but that has no place in the source.
         let lookalikes = found[index + 1..].iter().take_while(|next| next.file.is_none());
         let parts = [quoted].into_iter().chain(lookalikes.flat_map(|next| [next.summary.as_str(), &next.detail]));
