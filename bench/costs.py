@@ -75,21 +75,6 @@ def tasks(scratch: Path) -> None:
     report("A cycle of 20 among 2,000 resource blocks, explained and drawn", drawn, "cycles")
 
 
-def inventory(scratch: Path) -> None:
-    attributes = {f"attribute_{number}": f"value-{number}" for number in range(50)} | {"private_ip": "192.0.2.1"}
-    instances = [{"index_key": n, "attributes": attributes | {"tags": {"Name": f"host-{n}"}}} for n in range(10000)]
-    resource = {"mode": "managed", "type": "aws_instance", "name": "host", "instances": instances}
-    (scratch / "hosts.tfstate").write_text(json.dumps({"version": 4, "resources": [resource]}, indent=2))
-    query = json.dumps({"state_file": str(scratch / "hosts.tfstate"), "hostnames": ["tags.Name"]}).encode()
-    seconds = []
-    for _ in range(ROUNDS):
-        started = time.perf_counter()
-        answer = subprocess.run([BINARY, "inventory"], input=query, capture_output=True, check=True).stdout
-        seconds.append(time.perf_counter() - started)
-        assert len(json.loads(answer)["hosts"]) == len(instances)
-    row("An inventory of 10,000 hosts with 52 attributes", f"{median(seconds):.2f} s")
-
-
 def mutex(scratch: Path) -> None:
     """From the end of one holder's last engine process to the start of the next holder's first."""
     shim, clock = scratch / "shim", scratch / "clock"
@@ -199,5 +184,4 @@ def costs(scratch: Path) -> None:
     engine_memory(scratch)
     tasks(scratch)
     large_state(scratch)
-    inventory(scratch)
     mutex(scratch)

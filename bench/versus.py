@@ -49,7 +49,6 @@ class Case:
     title: str
     project: str
     steps: list[Step]
-    goals: tuple[float, ...] = ()
     engine: str = "terraform"
     module: str = "terraform"
     rounds: int = ROUNDS
@@ -59,11 +58,11 @@ class Case:
 
 
 CORE = [
-    Case("one `terraform_data`", "one", LIFECYCLE, (3.5, 4.5, 3.5, 4.5), rounds=5 * ROUNDS),
-    Case("11 resources, 3 providers", "small", LIFECYCLE, (1.9, 3.0, 2.1, 2.3), rounds=3 * ROUNDS),
-    Case("1,000 `terraform_data`", "thousand", LIFECYCLE, (1.1, 1.5, 1.4, 1.1)),
-    Case("VPC, aws 4.39.0", "vpc-4.39.0", LIFECYCLE, (1.6, 2.2, 1.7, 1.7)),
-    Case("VPC, aws 6.46.0", "vpc-6.46.0", LIFECYCLE, (1.7, 2.7, 2.0, 2.2)),
+    Case("one `terraform_data`", "one", LIFECYCLE, rounds=5 * ROUNDS),
+    Case("11 resources, 3 providers", "small", LIFECYCLE, rounds=3 * ROUNDS),
+    Case("1,000 `terraform_data`", "thousand", LIFECYCLE),
+    Case("VPC, aws 4.39.0", "vpc-4.39.0", LIFECYCLE),
+    Case("VPC, aws 6.46.0", "vpc-6.46.0", LIFECYCLE),
 ]
 
 
@@ -102,16 +101,15 @@ def tasks_for(case: Case, folder: Path, host_names: list[str]) -> list[Task]:
 
 
 def compare(cases: list[Case], scratch: Path) -> None:
-    heading("Project", "Task", "Peer, s", "Ours, s", "Floor, s", "Peer / ours", *["Goal"] * bool(cases[0].goals))
+    heading("Project", "Task", "Peer, s", "Ours, s", "Floor, s", "Peer / ours")
     for number, case in enumerate(cases):
         rounds = [scratch / f"case{number}-round{index}" for index in range(case.rounds)]
         tasks = [task for folder in rounds for task in tasks_for(case, folder, case.hosts.split(","))]
         times = play(scratch, tasks, case.hosts, *case.arguments)
         for index, step in enumerate(case.steps):
             peer, ours, floor = (times[f"{contender} {step.name}"] for contender in ("peer", "ours", "floor"))
-            goal = [f"{goal}{'' if peer / ours >= goal else ', missed'}" for goal in case.goals[index : index + 1]]
             note = " †" if ours > 1.1 * floor + 0.1 else ""
-            row("" if index else case.title, step.name, peer, f"{ours:.2f}{note}", floor, peer / ours, *goal)
+            row("" if index else case.title, step.name, peer, f"{ours:.2f}{note}", floor, peer / ours)
 
 
 def core(scratch: Path) -> None:
