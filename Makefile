@@ -79,7 +79,7 @@ lint-tools: base-tools
 bench-tools: test-tools
 	$(INSTALL) bench
 
-dist-tools: $(TOOLS)/boot/.ready
+dist-tools: base-tools
 	$(INSTALL) dist
 
 $(TOOLS)/boot/.ready: tools/requirements.txt

@@ -17,7 +17,7 @@ MIRROR = TOOLS / "mirror"
 # One prefix per entry, so that versions of one package can stand side by side.
 CONDA: dict[str, dict[str, list[str]]] = {
     "base": {
-        "python": ["python=3.11"],
+        "python": ["python=3.13"],
         "terraform-1.15.5": ["terraform=1.15.5"],
         "providers": [
             "terraform-provider-null=3.2.4",
@@ -27,7 +27,6 @@ CONDA: dict[str, dict[str, list[str]]] = {
     },
     "test": {
         "python-3.10": ["python=3.10"],
-        "python-3.13": ["python=3.13"],
         "terraform-0.12.31": ["terraform=0.12.31", "terraform-provider-null=2.1.2"],
         "terraform-0.13.7": ["terraform=0.13.7"],
         "terraform-1.3.9": ["terraform=1.3.9"],
@@ -43,6 +42,7 @@ CONDA: dict[str, dict[str, list[str]]] = {
         "qemu": ["qemu-execve-aarch64"],
     },
     "lint": {
+        "actionlint": ["actionlint=1.7.12"],
         "shellcheck": ["shellcheck=0.11.0"],
         "cargo-deny": ["cargo-deny=0.19.0"],
     },
@@ -50,10 +50,12 @@ CONDA: dict[str, dict[str, list[str]]] = {
         "aws-6.46.0": ["terraform-provider-aws=6.46.0"],
     },
     "dist": {
+        # The newest Rust for which conda-forge has all three standard libraries.
         "cross": [
             "rust=1.94.0",
             "rust-std-aarch64-unknown-linux-gnu=1.94.0",
             "rust-std-aarch64-apple-darwin=1.94.0",
+            "rust-std-x86_64-apple-darwin=1.94.0",
             "gcc_impl_linux-aarch64=14.3.0",
             "sysroot_linux-aarch64=2.28",
             "sysroot_linux-64=2.28",
@@ -67,23 +69,28 @@ UNUSED_DEPENDENCIES: dict[str, list[str]] = {"qemu": ["sysroot_linux-aarch64", "
 # Virtual environment: (the conda prefix whose Python it uses, requirements).
 PYPI: dict[str, dict[str, tuple[str, list[str]]]] = {
     "base": {
-        "ansible": ("python", ["ansible-core==2.19.15"]),
+        "ansible": ("python", ["ansible-core==2.22.1"]),
     },
     "test": {
         "ansible-2.13": ("python-3.10", ["ansible-core==2.13.13"]),
-        "ansible-2.22": ("python-3.13", ["ansible-core==2.22.1"]),
+        "ansible-2.19": ("python", ["ansible-core==2.19.15"]),
         "moto": ("python", ["moto[server]==5.2.7"]),
+    },
+    "dist": {
+        # Zig links for macOS with no Apple SDK.
+        "zig": ("python", ["cargo-zigbuild==0.25.1", "ziglang==0.17.1"]),
     },
     "lint": {
         "lint": (
             "python",
             [
-                "ansible-core==2.19.15",
-                "ansible-lint==26.11.0",
-                "molecule==26.11.0",
+                "ansible-core==2.22.1",
+                "ansible-builder==3.2.0",
+                "ansible-lint==27.1.0",
+                "molecule==26.12.0",
                 "mypy==2.5.0",
-                "py-rattler==0.30.0",
-                "ruff==0.17.8",
+                "py-rattler==0.30.2",
+                "ruff==0.17.9",
                 "yamllint==1.38.0",
             ],
         ),
@@ -91,7 +98,7 @@ PYPI: dict[str, dict[str, tuple[str, list[str]]]] = {
 }
 
 # The collections that most users have beside ansible-core, community.general among them.
-COMMUNITY_PACKAGE = "ansible==12.3.0"
+COMMUNITY_PACKAGE = "ansible==15.1.0"
 
 # An engine takes the newest version that a project allows. These prefixes stay out of the hashicorp namespace, so that
 # only a project that names example.com/acme gets them.

@@ -308,7 +308,7 @@ fn provider_of(configuration: &str) -> String {
         Some((_, rest)) => rest.split('"').next().unwrap_or_default().into(),
         None => {
             let names: Vec<&str> = configuration.split('.').collect();
-            let legacy = names.chunks_exact(2).find(|pair| pair[0] == "provider").map_or("", |pair| pair[1]);
+            let legacy = names.as_chunks::<2>().0.iter().find(|pair| pair[0] == "provider").map_or("", |pair| pair[1]);
             format!("registry.terraform.io/-/{legacy}")
         }
     }

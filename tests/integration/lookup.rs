@@ -110,11 +110,11 @@ output "key" {
     ]);
     let secrets = READERS.map(|reader| format!("Zq8-{reader}-77")).join(" ");
 
-    let newest = printed(&project, NEWEST_ANSIBLE, &tasks);
+    let newest = printed(&project, ANSIBLE, &tasks);
     assert!(!newest.contains("Zq8-"), "{newest}");
     assert!(newest.contains(&format!("secrets: {}; others: {ORDINARY}", ["$REDACTED$"; 4].join(" "))), "{newest}");
     assert_eq!(project.read("used"), secrets);
 
-    let older = printed(&project, ANSIBLE, &tasks);
+    let older = printed(&project, ANSIBLE_2_19, &tasks);
     assert!(older.contains(&secrets) && !older.contains("WARNING") && !older.contains("new_secrets"), "{older}");
 }

@@ -70,11 +70,11 @@ fn the_guide_prints_what_it_shows() {
     let guide = fs::read_to_string(repo("docs/guide.md")).unwrap();
     let blocks = |language: &'static str| guide.split("```").filter_map(move |block| block.strip_prefix(language));
     let project = Project::new(TERRAFORM, blocks("hcl\n").next().unwrap());
-    project.write("../site.yml", blocks("yaml\n").next().unwrap()).install_collection(NEWEST_ANSIBLE);
+    project.write("../site.yml", blocks("yaml\n").next().unwrap()).install_collection(ANSIBLE);
     for session in blocks("console\n$ ") {
         let (typed, shown) = session.split_once('\n').unwrap();
         let (program, arguments) = typed.split_once(' ').unwrap();
-        let run = project.ansible(NEWEST_ANSIBLE, program).args(arguments.split(' ')).output().unwrap();
+        let run = project.ansible(ANSIBLE, program).args(arguments.split(' ')).output().unwrap();
         let printed = String::from_utf8([run.stdout, run.stderr].concat()).unwrap();
         assert!(shown.lines().all(|line| printed.contains(line)), "{typed}:\n{printed}");
         assert_eq!(run.status.success(), !shown.contains("Refused"), "{typed}:\n{printed}");

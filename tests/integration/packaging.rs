@@ -225,7 +225,7 @@ fn cargo_installs_from_git_and_install_sets_up_the_modules() {
 #[test]
 fn the_overlay_takes_over_one_module_of_community_general() {
     let project = Project::new(TERRAFORM, "");
-    let installed = tool("ansible/lib/python3.11/site-packages");
+    let installed = tool("ansible/lib/python3.13/site-packages");
     let modules = installed.join("ansible_collections/community/general/plugins/modules");
     let listing = || succeed(project.command("ls").arg("-l").arg(&modules));
     let before = listing();

@@ -228,9 +228,9 @@ fn a_task_that_becomes_an_unprivileged_user_shows_progress() {
 #[test]
 fn a_playbook_ends_well_when_nobody_reads_its_standard_error_any_more() {
     let mut project = gated_project();
-    install_overlay(&mut project, NEWEST_ANSIBLE, &release_binary());
+    install_overlay(&mut project, ANSIBLE, &release_binary());
     let hosts = [local(&project, "unread", json!({}), json!({}))];
-    let mut child = start_playbook(&project, &mut project.ansible(NEWEST_ANSIBLE, "ansible-playbook"), &hosts);
+    let mut child = start_playbook(&project, &mut project.ansible(ANSIBLE, "ansible-playbook"), &hosts);
     let stderr = BufReader::new(child.stderr.take().unwrap());
     assert!(stderr.lines().any(|line| line.unwrap().contains("creating terraform_data.slow")));
     project.write("../go", "");

@@ -2,10 +2,11 @@ use std::process::Command;
 
 use super::{Outcome, Project, Releases, Value, collection_archive, json, repo, tool, with};
 
+/// The newest.
 pub const ANSIBLE: &str = "ansible";
 pub const OLDEST_ANSIBLE: &str = "ansible-2.13";
-pub const NEWEST_ANSIBLE: &str = "ansible-2.22";
-pub const EVERY_ANSIBLE: Releases = Releases(&[OLDEST_ANSIBLE, ANSIBLE, NEWEST_ANSIBLE]);
+pub const ANSIBLE_2_19: &str = "ansible-2.19";
+pub const EVERY_ANSIBLE: Releases = Releases(&[OLDEST_ANSIBLE, ANSIBLE_2_19, ANSIBLE]);
 
 /// Runs a command that must succeed, and returns what it printed.
 #[track_caller]
