@@ -10,12 +10,12 @@ WITH_TOOLS := PATH="$(TOOLS)/bin:$(TOOLS)/ansible/bin:$$PATH" TF_CLI_CONFIG_FILE
 	ANSIBLE_REMOTE_TEMP="$(CURDIR)/.ansible/tmp"
 
 # One thread more than there are cores, since many tests wait.
-THREADS = --test-threads $$(($$(nproc) + 1))
+THREADS = --test-threads $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 # As old as the start of the last release build. The tests refuse a build that has newer sources than its stamp.
 BUILD_STAMP := target/release/.stamp
 
-.PHONY: demo unit quick test lint bench dist docs recordings build base-tools test-tools lint-tools bench-tools dist-tools
+.PHONY: demo unit quick engine-tests test lint bench dist docs recordings build base-tools test-tools lint-tools bench-tools dist-tools
 
 demo: build base-tools
 	$(WITH_TOOLS) ansible-playbook playbooks/demo.yml
@@ -26,6 +26,11 @@ unit:
 # The tests whose names start with quick_, on one engine and one Ansible, with no release build.
 quick: unit base-tools
 	QUICK=1 cargo test --locked --test integration -- ::quick_ $(THREADS)
+
+# Of those, the ones that need neither Ansible nor Linux. This is what runs on macOS.
+engine-tests: unit base-tools
+	QUICK=1 cargo test --locked --test integration -- ::quick_ $(THREADS) \
+		$(addprefix --skip ,playbooks:: progress:: surroundings:: full_disk:: quick_a_killed_worker)
 
 test: lint dist test-tools
 	QUICK= cargo test --locked --no-fail-fast -- $(THREADS)
@@ -39,7 +44,8 @@ lint: lint-tools dist-tools
 	$(TOOLS)/lint/bin/ruff format --check
 	$(TOOLS)/lint/bin/mypy $(PYTHON_SOURCE)
 	$(TOOLS)/lint/bin/yamllint --strict .
-	$(TOOLS)/shellcheck/bin/shellcheck .ci/run .cargo/link-statically tests/fakes/*
+	PATH="$(TOOLS)/shellcheck/bin:$$PATH" $(TOOLS)/actionlint/bin/actionlint .github/workflows/*.yml
+	$(TOOLS)/shellcheck/bin/shellcheck .ci/run .cargo/link-statically collection/bin/launcher tests/fakes/*
 	$(WITH_TOOLS) terraform fmt -check -recursive playbooks tests bench
 
 bench: dist bench-tools

@@ -1,6 +1,6 @@
 namespace: ferric
 name: terraform
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 description: Fast, safe Terraform and OpenTofu modules, and inventory from state
 authors:

@@ -33,13 +33,16 @@ Other uses:
   ansible-terraform ARGS_FILE
       Run the `terraform` module on a JSON file of options, such as
       {\"project_path\": \"infra\", \"force_init\": true}, and print its result.
-      Under the name of another module, it runs that one.
+      Under the name of another module, it runs that one. The file - is
+      standard input.
   ansible-terraform manual MODULE [markdown|yaml|python]
       Print a module's options and results.
   ansible-terraform manual plugins
       Print the options of the lookup and the inventory plugin, as Python.
   ansible-terraform lookup | inventory | inventory-key
       Answer a query of those plugins, given on standard input.
+  ansible-terraform complete-collection DIR
+      Link the executables in DIR/bin as modules, when building the collection.
   ansible-terraform --help | --version
 ";
 
@@ -55,15 +58,18 @@ fn main() {
         [] | ["--help" | "-h" | "help"] | ["install", "--help" | "-h"] => Ok(HELP.into()),
         ["--version" | "-V"] => Ok(format!("ansible-terraform {}", env!("CARGO_PKG_VERSION"))),
         ["install"] => install::modules(None, environment),
-        ["install", "--as-community-general", _] => install::overlay(&arguments[3], environment),
+        ["install", "--as-community-general", _] => install::overlay::install(&arguments[3], environment),
         ["install", dir] if !dir.starts_with('-') => install::modules(Some(&arguments[2]), environment),
+        ["complete-collection", _] => install::executables::link_as_modules(&arguments[2]).map(|()| String::new()),
         ["manual", "plugins"] => Ok(registry::plugin_options()),
         ["manual", module] => manual(module, "markdown"),
         ["manual", module, format] => manual(module, format),
         ["lookup"] => answer_plugin(modules::lookup::answer, environment),
         ["inventory"] => answer_plugin(modules::inventory::query::answer, environment),
         ["inventory-key"] => answer_plugin(modules::inventory::query::cache_key, environment),
-        [file] if !file.starts_with('-') => process::exit(serve(&arguments[0], &arguments[1], environment)),
+        [file] if *file == "-" || !file.starts_with('-') => {
+            process::exit(serve(&arguments[0], &arguments[1], environment))
+        }
         _ => Err(anyhow!("cannot make sense of these arguments; see --help")),
     };
     match outcome {
@@ -108,8 +114,15 @@ fn serve(executable: &Path, args_file: &Path, environment: &Environment) -> i32 
 fn run_module(executable: &Path, args_file: &Path, environment: &Environment) -> Result<Reply> {
     let call = Call::read(args_file)?;
     call.discard_upload(args_file, executable);
-    let Call { module_name, mode, arguments, .. } = call;
-    let module = registry::called_as(executable)?;
+    let Call { module_name, is_from_action_plugin, keep_as, mode, arguments, .. } = call;
+    if let Some(path) = keep_as {
+        // If no copy can be kept, the next task uploads one again.
+        let _ = install::executables::copy(executable, &path, 0o700);
+    }
+    let module = match module_name.as_deref().filter(|_| is_from_action_plugin) {
+        Some(action) => registry::of_action(action)?,
+        None => registry::called_as(executable)?,
+    };
     let (blank, mut warnings) = ((module.blank_reply)(&arguments), Vec::new());
     let outcome = panics::contain(|| {
         if cfg!(debug_assertions) && environment.get("ANSIBLE_TERRAFORM_TEST_PANIC").is_some() {

@@ -1,9 +1,9 @@
 //! The arguments file that Ansible passes.
 
-use std::fs;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Map, Value};
@@ -27,24 +27,32 @@ pub struct Mode {
 pub struct Call {
     /// The module's name as the user typed it.
     pub module_name: Option<String>,
+    /// Our action plugin runs one file for all modules, so that name says which is meant, and the file's does not.
+    pub is_from_action_plugin: bool,
+    /// Where the launcher will look for a copy of this executable next time.
+    pub keep_as: Option<PathBuf>,
     pub mode: Mode,
     pub arguments: Map<String, Value>,
     keep_files: bool,
 }
 
 impl Call {
+    /// The path `-` is standard input.
     pub fn read(path: &Path) -> Result<Self> {
         let all = parse(path).with_context(|| format!("cannot use the arguments file {}", path.display()))?;
         let (internal, arguments): (Map<_, _>, _) = all.into_iter().partition(|(key, _)| key.starts_with("_ansible_"));
         let flag = |name: &str| internal.get(name).and_then(super::coerce::boolean).unwrap_or(false);
+        let text = |name: &str| internal.get(name).and_then(Value::as_str);
         Ok(Self {
-            module_name: internal.get("_ansible_module_name").and_then(Value::as_str).map(String::from),
+            module_name: text("_ansible_task_action").or(text("_ansible_module_name")).map(String::from),
+            is_from_action_plugin: text("_ansible_task_action").is_some(),
+            keep_as: text("_ansible_keep_as").filter(|path| !path.is_empty()).map(PathBuf::from),
             mode: Mode {
                 check: flag("_ansible_check_mode"),
                 diff: flag("_ansible_diff"),
                 no_log: flag("_ansible_no_log"),
-                takes_secrets: internal.get("_ansible_version").and_then(Value::as_str).is_some_and(takes_secrets),
-                progress_pipe: internal.get("_ansible_progress_pipe").and_then(Value::as_str).and_then(pipe_names),
+                takes_secrets: text("_ansible_version").is_some_and(takes_secrets),
+                progress_pipe: text("_ansible_progress_pipe").and_then(pipe_names),
             },
             keep_files: flag("_ansible_keep_remote_files"),
             arguments,
@@ -75,7 +83,8 @@ fn pipe_names(text: &str) -> Option<[u128; 2]> {
 
 fn parse(path: &Path) -> Result<Map<String, Value>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    source.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= LARGEST_FILE, "it is larger than the limit of {} MiB", LARGEST_FILE >> 20);
     let too_deep = || anyhow!("it is nested deeper than the limit of {DEEPEST_NESTING} levels");
     let value: Value =

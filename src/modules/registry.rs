@@ -59,23 +59,23 @@ pub fn named(name: &str) -> Option<&'static Module> {
 /// misspelt `terraform_output` for `terraform` would apply.
 pub fn called_as(executable: &Path) -> Result<&'static Module> {
     let file_name = executable.file_name().unwrap_or_default().to_string_lossy();
-    // Ansible uploads a module under a prefix, and the collection has a copy for each platform.
+    // Ansible uploads a module under a prefix.
     let name = file_name.strip_prefix("AnsiballZ_").unwrap_or(&file_name);
-    let is_platform = |suffix: &str| {
-        let (system, machine) = suffix.split_once(['_', '-']).unwrap_or_default();
-        ["linux", "darwin"].contains(&system) && ["x86_64", "aarch64"].contains(&machine)
-    };
-    let is_called = |own: &str| {
-        name.strip_prefix(own)
-            .is_some_and(|rest| rest.is_empty() || rest.strip_prefix(['_', '-']).is_some_and(is_platform))
-    };
-    let module = MODULES.into_iter().find(|module| is_called(module.manual.name));
-    module.or(is_called("ansible-terraform").then_some(&TERRAFORM)).with_context(|| {
+    // The collection's executables have their platform after the program's name.
+    let is_own_name = name == "ansible-terraform"
+        || ["ansible-terraform-Linux-", "ansible-terraform-Darwin-"].iter().any(|start| name.starts_with(start));
+    named(name).or(is_own_name.then_some(&TERRAFORM)).with_context(|| {
         Notice::plain(format!(
             "This executable was called as {name}, which is none of its modules. Name it {}",
             names()
         ))
     })
+}
+
+/// The module that a task names, with or without its collection.
+pub fn of_action(action: &str) -> Result<&'static Module> {
+    let name = action.rsplit('.').next().unwrap_or(action);
+    named(name).with_context(|| Notice::plain(format!("The task calls {action}, but the module must be {}", names())))
 }
 
 /// The modules' names, for messages.

@@ -68,11 +68,12 @@ fn wait_until_abandoned(front: &UnixStream, signalled: &UnixStream) {
     let mut watched = [
         PollFd::new(front, PollFlags::IN),
         PollFd::new(signalled, PollFlags::IN),
-        PollFd::new(&stdout, PollFlags::empty()),
+        // Linux reports a closed pipe whatever is asked for. macOS watches only for what is asked.
+        PollFd::new(&stdout, PollFlags::HUP),
     ];
     let _ = retry_on_intr(|| poll(&mut watched, None));
-    // macOS cannot poll terminals and devices.
-    if watched[2].revents().contains(PollFlags::NVAL) {
+    // On macOS, a terminal, a device or a file as standard output can end that wait with nothing to report.
+    if !watched[2].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
         let _ = retry_on_intr(|| poll(&mut watched[..2], None));
     }
 }

@@ -134,10 +134,10 @@ fn quick_the_executable_acts_only_under_a_name_that_it_knows() {
     for name in ["tf_output", "terraform_outputs", "AnsiballZ_tf", "terraform_output_linux"] {
         run_as(name, json!({})).refused("none of its modules").ran("");
     }
-    for name in ["terraform_output", "AnsiballZ_terraform_output", "AnsiballZ_terraform_output_linux_aarch64"] {
+    for name in ["terraform_output", "AnsiballZ_terraform_output"] {
         assert_eq!(run_as(name, json!({})).unchanged().ran("")["outputs"], json!({}));
     }
-    for name in ["terraform", "AnsiballZ_terraform", "terraform_linux_x86_64", "ansible-terraform-linux-aarch64"] {
+    for name in ["terraform", "AnsiballZ_terraform", "ansible-terraform-Linux-aarch64"] {
         run_as(name, json!({"_ansible_check_mode": true})).changed().does(&["create terraform_data.x"]);
     }
 }

@@ -23,7 +23,7 @@ fn a_full_temporary_folder_fails_every_task_and_loses_nothing() {
     let Some(privilege) = Privilege::or_skip() else { return };
     for engine in CURRENT {
         let project = Project::on_http(engine, NODES);
-        let Some(disk) = SmallDisk::over_or_skip(&project.outside("tmp"), privilege) else { return };
+        let Some(disk) = Tmpfs::small_or_skip(&project.outside("tmp"), privilege) else { return };
         project.run(json!({})).changed();
         let before = project.http_state().content();
         disk.fill();
@@ -43,7 +43,7 @@ fn a_folder_that_fills_up_during_a_migration_costs_no_state() {
     let Some(privilege) = Privilege::or_skip() else { return };
     for engine in CURRENT {
         let mut project = Project::on_s3(engine, NODES);
-        let Some(disk) = SmallDisk::over_or_skip(&project.outside("tmp"), privilege) else { return };
+        let Some(disk) = Tmpfs::small_or_skip(&project.outside("tmp"), privilege) else { return };
         project.run(json!({})).changed();
         let occupied = project.defaults["backend_config"].take();
         project.write("backend.tf", LOCAL_BACKEND);
@@ -73,7 +73,7 @@ resource "terraform_data" "filling" {
 }"#;
     for engine in CURRENT {
         let project = Project::new(engine, "");
-        let Some(disk) = SmallDisk::over_or_skip(&project.dir, privilege) else { return };
+        let Some(disk) = Tmpfs::small_or_skip(&project.dir, privilege) else { return };
         project.write("main.tf", NODES).run(json!({})).changed();
         project
             .write("more.tf", filling)

@@ -84,8 +84,8 @@ fn the_collection_passes_the_task_keyword_on_as_the_option() {
     let mut project = Project::new(TERRAFORM, "");
     project.install_collection(ANSIBLE);
     // In place of the executable, a module that returns its arguments.
-    let installed = "../home/.ansible/collections/ansible_collections/ferric/terraform/plugins/modules";
-    let module = format!("{installed}/terraform_linux_{}", std::env::consts::ARCH);
+    let module =
+        format!("../{INSTALLED_COLLECTION}/plugins/modules/ansible_terraform_Linux_{}", std::env::consts::ARCH);
     project.remove(&module);
     project.write(&module, "#!/bin/sh\n# WANT_JSON\nprintf '{\"given\": %s}' \"$(cat \"$1\")\"\n");
     project.defaults = json!({});

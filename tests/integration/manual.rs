@@ -58,7 +58,8 @@ fn source_text(path: &Path) -> String {
 
 #[test]
 fn quick_troubleshooting_quotes_messages_that_exist() {
-    let (page, source) = (fs::read_to_string(repo("docs/troubleshooting.md")).unwrap(), source_text(&repo("src")));
+    let page = fs::read_to_string(repo("docs/troubleshooting.md")).unwrap();
+    let source = ["src", "collection/plugins/plugin_utils/platforms.py"].map(|path| source_text(&repo(path))).concat();
     let cells = page.lines().filter(|line| line.starts_with("| `")).map(|line| line.split('|').nth(1).unwrap());
     let messages: Vec<&str> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
     let unknown: Vec<_> = messages.iter().filter(|message| !source.contains(**message)).collect();

@@ -85,64 +85,6 @@ fn the_collection_works_in_every_ansible() {
 }
 
 #[test]
-fn the_platform_is_asked_for_only_when_it_is_unknown() {
-    let project = Project::new(TERRAFORM, NODES);
-    project.install_collection(ANSIBLE);
-    let _sshd = Sshd::start(&project);
-    let task = json!({"ferric.terraform.terraform": project.arguments(json!({})), "register": "result", "ignore_errors": true});
-    let run = |play: Value| {
-        project.write_play(with(&json!({"tasks": [task]}), play));
-        let log = succeed(
-            project
-                .ansible(ANSIBLE, "ansible-playbook")
-                .args(["-vvv", "-i", "ssh.yml", "play.yml"])
-                .env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no"),
-        );
-        (Outcome(serde_json::from_str(&project.read("../result.json")).unwrap()), log.contains("uname -sm"))
-    };
-    for (play, asks) in [
-        (json!({"hosts": "remote"}), true),
-        (json!({"hosts": "remote", "gather_facts": true}), false),
-        (json!({}), false),
-    ] {
-        let (outcome, asked) = run(play);
-        assert_eq!((outcome.ok().output("count"), asked), (&json!(1), asks));
-    }
-    let elsewhere =
-        json!({"hosts": "remote", "vars": {"ansible_facts": {"system": "FreeBSD", "architecture": "riscv64"}}});
-    run(elsewhere).0.failed("no executable for FreeBSD riscv64");
-}
-
-#[test]
-fn a_pipelined_task_is_one_ssh_command_and_leaves_nothing() {
-    for release in EVERY_ANSIBLE {
-        let project = Project::new(TERRAFORM, &format!("{NODES}output \"label\" {{ value = var.label }}"));
-        project.install_collection(release);
-        let _sshd = Sshd::start(&project);
-        let label = "it's \"$HOME\" \u{e9}\n";
-        let options = project.arguments(json!({"variables": {"label": label}}));
-        let task =
-            json!({"ferric.terraform.terraform": options, "environment": {"TF_VAR_count_": 2}, "register": "result"});
-        let facts = json!({"ansible_facts": {"system": "Linux", "architecture": "x86_64"}});
-        project.write_play(json!({"hosts": "remote", "vars": facts, "tasks": [task]}));
-        let mut ansible = project.ansible(release, "ansible-playbook");
-        ansible.args(["-vvv", "-i", "ssh.yml", "play.yml"]).env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no");
-        let started = std::time::Instant::now();
-        let log = succeed(ansible.env("ANSIBLE_PIPELINING", "1"));
-        // On a slow machine the task can last long enough to have its progress fetched.
-        let may_fetch = started.elapsed().as_secs() >= 5;
-        let is_counted = |line: &&str| line.contains("SSH: EXEC") && !(may_fetch && line.contains("progress follows"));
-        assert_eq!(log.lines().filter(is_counted).count(), 1, "{log}");
-        let outcome = Outcome(serde_json::from_str(&project.read("../result.json")).unwrap()).changed();
-        assert_eq!((outcome.output("count"), outcome.output("label")), (&json!(2), &json!(label)));
-        assert!(project.snapshot("../remote_tmp").is_empty());
-
-        let blocked = ansible.args(["-e", "ansible_remote_tmp=/dev/null/tmp"]).output().unwrap();
-        assert!(String::from_utf8_lossy(&blocked.stdout).contains("mkdir: "), "{blocked:?}");
-    }
-}
-
-#[test]
 fn ansible_lint_checks_arguments() {
     let project = Project::new(TERRAFORM, "");
     project.install_collection(ANSIBLE);
@@ -171,8 +113,7 @@ fn ansible_lint_checks_arguments() {
 fn the_arm_binary_runs_a_task() {
     let project = Project::new(TERRAFORM, NODES);
     project.install_collection(ANSIBLE);
-    let binary = project
-        .outside("home/.ansible/collections/ansible_collections/ferric/terraform/bin/ansible-terraform-linux-aarch64");
+    let binary = project.outside(INSTALLED_COLLECTION).join("bin/ansible-terraform-Linux-aarch64");
     let bytes = std::fs::read(&binary).unwrap();
     assert!(
         bytes.len() < SIZE_LIMIT && !String::from_utf8_lossy(&bytes[..4096]).contains("/ld-linux"),
@@ -185,6 +126,30 @@ fn the_arm_binary_runs_a_task() {
     project.write("../query", json!({"project_path": project.dir}).to_string());
     let output = project.command(tool("qemu/bin/qemu-execve-aarch64")).arg(module).arg("query").output().unwrap();
     assert_eq!(Outcome::of(&output).ok().output("count"), 1);
+}
+
+#[test]
+fn the_macos_executables_have_the_right_format_libraries_and_signature() {
+    let project = Project::new(TERRAFORM, "");
+    project.install_collection(ANSIBLE);
+    let built = |machine| project.outside(INSTALLED_COLLECTION).join(format!("bin/ansible-terraform-Darwin-{machine}"));
+    let check = |file: &Path, machine: &str| {
+        let mut python = project.command(tool("python/bin/python"));
+        python.arg(repo("tools/check_macos_executable.py")).arg(file).arg(machine);
+        python
+    };
+    let manual = std::fs::read_to_string(repo("docs/install.md")).unwrap();
+    for machine in ["arm64", "x86_64"] {
+        let oldest = succeed(&mut check(&built(machine), machine));
+        assert!(manual.contains(&format!("macOS {} ", oldest.trim())), "docs/install.md should name macOS {oldest}");
+        assert!(built(machine).metadata().unwrap().len() < SIZE_LIMIT as u64);
+    }
+    let mut altered = std::fs::read(built("arm64")).unwrap();
+    altered[100_000] ^= 1;
+    project.write("altered", altered);
+    for (file, fault) in [(project.path("altered"), "no valid signature"), (built("x86_64"), "not a Mach-O")] {
+        assert!(String::from_utf8_lossy(&check(&file, "arm64").output().unwrap().stderr).contains(fault));
+    }
 }
 
 #[test]
@@ -217,6 +182,8 @@ fn cargo_installs_from_git_and_install_sets_up_the_modules() {
         assert!(succeed(project.ansible(ANSIBLE, "ansible-doc").arg(module)).contains("hide_sensitive_outputs"));
     }
     assert!(succeed(project.ansible(ANSIBLE, "ansible-doc").arg("terraform_info")).contains("include_sensitive"));
+    let listing = succeed(project.ansible(ANSIBLE, "ansible-doc").args(["-l", "ansible.legacy"]));
+    assert!(listing.contains("Plan, apply and destroy") && listing.contains("Read the resources"), "{listing}");
     project.write("terraform", "the engine itself");
     assert!(!project.command(&installer).args(["install", "infra"]).output().unwrap().status.success());
     assert_eq!(project.snapshot("").into_values().collect::<Vec<_>>(), ["the engine itself"]);
@@ -241,10 +208,14 @@ fn the_overlay_takes_over_one_module_of_community_general() {
     );
     succeed(project.ansible(ANSIBLE, "ansible-playbook").arg("playbooks/other.yml"));
     assert!(project.read("a.ini").contains("k = v"));
+    let mut doc = project.ansible(ANSIBLE, "ansible-doc");
+    doc.env("ANSIBLE_COLLECTIONS_PATH", "playbooks/collections").arg("community.general.terraform");
+    assert!(succeed(&mut doc).contains("allow_destroy"));
 
     project.write("ansible_collections/community/general/MANIFEST.json", "{}");
     let refusal =
         project.command(release_binary()).args(["install", "--as-community-general", "infra"]).output().unwrap();
-    assert!(String::from_utf8_lossy(&refusal.stderr).contains("is a real copy of community.general"));
+    let refusal = String::from_utf8_lossy(&refusal.stderr);
+    assert!(refusal.contains("is a real copy of community.general") && refusal.contains("move the copy to ~/.ansible"));
     assert_eq!(listing(), before);
 }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -128,11 +128,6 @@ fn gated_project() -> Project {
     project
 }
 
-fn install_overlay(project: &mut Project, release: &str, binary: &Path) {
-    project.env("PATH", format!("{}:/usr/bin:/bin", tool(&format!("{release}/bin")).display()));
-    succeed(project.command(binary).args(["install", "--as-community-general", "collections"]));
-}
-
 /// A host on the controller, whose task has a workspace of its own.
 fn local<'a>(project: &Project, name: &'a str, options: Value, keywords: Value) -> (&'a str, Value, Value) {
     let options = project.arguments(with(&json!({"workspace": name}), options));
@@ -142,7 +137,7 @@ fn local<'a>(project: &Project, name: &'a str, options: Value, keywords: Value) 
 #[test]
 fn quick_a_long_task_shows_progress_unless_it_is_told_not_to() {
     let mut project = gated_project();
-    install_overlay(&mut project, ANSIBLE, MODULE.as_ref());
+    project.install_overlay(ANSIBLE, MODULE.as_ref());
     // Each apply outlasts the quiet seconds by itself, however late it starts.
     project.edit("main.tf", "echo provisioner-output;", "echo provisioner-output; sleep 7;");
     let hosts = [
@@ -164,13 +159,13 @@ fn progress_comes_over_every_connection_in_every_ansible() {
     let in_release = |index: usize, release: &str| {
         let mut project = gated_project();
         project.install_collection(release);
-        install_overlay(&mut project, release, &release_binary());
+        project.install_overlay(release, &release_binary());
         let _sshd = Sshd::start(&project);
         let ssh = serde_json::from_str::<Value>(&project.read("../ssh.yml")).unwrap()["all"]["hosts"]["remote"].take();
         // The test's sshd cannot change its user, so this only skips sudo's options and notes that it was called.
         project.write(
             "../sudo",
-            "#!/bin/sh\necho >>\"$0.calls\"\nwhile [ \"$1\" != /bin/sh ]; do shift; done\nexec \"$@\"\n",
+            "#!/bin/sh\necho \"$*\" >>\"$0.calls\"\nwhile [ \"$1\" != /bin/sh ]; do shift; done\nexec \"$@\"\n",
         );
         fs::set_permissions(project.outside("sudo"), PermissionsExt::from_mode(0o755)).unwrap();
         let connections = [
@@ -191,7 +186,11 @@ fn progress_comes_over_every_connection_in_every_ansible() {
         }
         let lines = run.finish(&project);
         assert_eq!(lines.matches("created terraform_data.slow in ").count(), hosts.len(), "{release}:\n{lines}");
-        assert_eq!(project.read("../sudo.calls"), "\n", "fetching progress must not use become");
+        let calls = project.read("../sudo.calls");
+        assert!(
+            calls.lines().all(|call| call.contains("AnsiballZ_")),
+            "fetching progress must not use become: {calls}"
+        );
         assert!(project.snapshot("../remote_tmp").is_empty());
     };
     thread::scope(|scope| {
@@ -205,7 +204,7 @@ fn progress_comes_over_every_connection_in_every_ansible() {
 fn a_task_that_becomes_an_unprivileged_user_shows_progress() {
     let Some(privilege) = Privilege::or_skip() else { return };
     let mut project = gated_project();
-    install_overlay(&mut project, ANSIBLE, &release_binary());
+    project.install_overlay(ANSIBLE, &release_binary());
     fs::copy(tool(TERRAFORM), project.path("engine")).unwrap();
     for (folder, mode) in [("", 0o755), ("infra", 0o777), ("tmp", 0o1777)] {
         fs::set_permissions(project.outside(folder), PermissionsExt::from_mode(mode)).unwrap();
@@ -228,7 +227,7 @@ fn a_task_that_becomes_an_unprivileged_user_shows_progress() {
 #[test]
 fn a_playbook_ends_well_when_nobody_reads_its_standard_error_any_more() {
     let mut project = gated_project();
-    install_overlay(&mut project, ANSIBLE, &release_binary());
+    project.install_overlay(ANSIBLE, &release_binary());
     let hosts = [local(&project, "unread", json!({}), json!({}))];
     let mut child = start_playbook(&project, &mut project.ansible(ANSIBLE, "ansible-playbook"), &hosts);
     let stderr = BufReader::new(child.stderr.take().unwrap());
@@ -241,7 +240,7 @@ fn a_playbook_ends_well_when_nobody_reads_its_standard_error_any_more() {
 #[test]
 fn many_tasks_at_once_show_only_their_latest_lines() {
     let mut project = gated_project();
-    install_overlay(&mut project, ANSIBLE, &release_binary());
+    project.install_overlay(ANSIBLE, &release_binary());
     let hosts =
         ["a", "b", "c", "d", "e"].map(|name| local(&project, name, json!({"variables": {"more": 5}}), json!({})));
     let run = Watched::playbook(&project, &mut project.ansible(ANSIBLE, "ansible-playbook"), &hosts);

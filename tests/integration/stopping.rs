@@ -1,5 +1,6 @@
 //! However the module is stopped, the engine gets one interrupt, saves its state and unlocks.
 
+use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
@@ -113,16 +114,20 @@ fn ansible_can_give_up_on_an_async_task() {
 #[test]
 fn a_dropped_ssh_connection_interrupts_the_engine() {
     // Only the collection pipelines, and so runs with no terminal.
-    for module in ["terraform", "ferric.terraform.terraform"] {
+    for (module, pipelining) in
+        [("terraform", "1"), ("ferric.terraform.terraform", "1"), ("ferric.terraform.terraform", "0")]
+    {
         let project = Project::new(TERRAFORM, WAITING);
         project.install_collection(ANSIBLE);
         let _sshd = Sshd::start(&project);
-        project.write_play(json!({"hosts": "remote", "tasks": [{module: project.arguments(json!({}))}]}));
+        // This leaves a copy of the executable, so that the collection's next task goes through the launcher.
+        let first = json!({"ferric.terraform.terraform": project.arguments(json!({"state": "initialized"}))});
+        project.write_play(json!({"hosts": "remote", "tasks": [first, {module: project.arguments(json!({}))}]}));
         let mut ansible = project.ansible_playbook(ANSIBLE);
         ansible
             .args(["-i", "ssh.yml", "play.yml"])
             .env("ANSIBLE_SSH_ARGS", "-o ControlMaster=no")
-            .env("ANSIBLE_PIPELINING", "1");
+            .env("ANSIBLE_PIPELINING", pipelining);
         let mut ansible = ansible.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         wait_until("the apply runs", || project.has("arrived-task"));
         let clients: Vec<u32> = children_of(ansible.id()).into_iter().flat_map(children_of).collect();
@@ -131,7 +136,8 @@ fn a_dropped_ssh_connection_interrupts_the_engine() {
         assert!(!ansible.wait().unwrap().success());
         assert_recovers(&project);
         let files = project.snapshot("../remote_tmp");
-        assert!(!files.keys().any(|path| path.ends_with("args")), "the arguments file outlived the task");
+        let holds_arguments = |path: &PathBuf| path.ends_with("args") || path.to_string_lossy().ends_with("launcher");
+        assert!(!files.keys().any(holds_arguments), "the arguments outlived the task");
     }
 }
 

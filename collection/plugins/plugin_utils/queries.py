@@ -6,8 +6,6 @@ from __future__ import annotations
 
 import datetime
 import json
-import os
-import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,17 +13,14 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.release import __version__ as ansible_version
 
-from .platforms import executable
+from .platforms import controller_executable
 
 TRUSTS_ONLY_MARKED_TEXT = tuple(int(part) for part in ansible_version.split(".")[:2]) >= (2, 19)
 
 
 def ask(command: str, query: Mapping[str, object], folder: str) -> Any:
     """The executable's answer. Relative paths in the query start from the folder."""
-    controller = os.uname()
-    # On another platform, one that was built with cargo will do.
-    built = shutil.which("ansible-terraform") if controller.sysname != "Linux" else None
-    program = built or str(executable(controller.sysname, controller.machine))
+    program = controller_executable()
     text = json.dumps(as_json(query))
     answer = subprocess.run([program, command], input=text, cwd=folder, capture_output=True, encoding="utf-8")
     if answer.returncode != 0:

@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::process::Command;
 
 use super::{Outcome, Project, Releases, Value, collection_archive, json, repo, tool, with};
@@ -7,6 +8,9 @@ pub const ANSIBLE: &str = "ansible";
 pub const OLDEST_ANSIBLE: &str = "ansible-2.13";
 pub const ANSIBLE_2_19: &str = "ansible-2.19";
 pub const EVERY_ANSIBLE: Releases = Releases(&[OLDEST_ANSIBLE, ANSIBLE_2_19, ANSIBLE]);
+
+/// Where `install_collection` puts it, from the folder above the project.
+pub const INSTALLED_COLLECTION: &str = "home/.ansible/collections/ansible_collections/ferric/terraform";
 
 /// Runs a command that must succeed, and returns what it printed.
 #[track_caller]
@@ -60,6 +64,12 @@ impl Project {
         let pack =
             "tar -C \"$1\" --exclude=.terraform* --exclude=*.tfstate* --exclude=.terragrunt-cache -c \"$2\" | tar -x";
         succeed(self.command("sh").args(["-fc", pack, "sh"]).arg(repo("")).arg(folder));
+    }
+
+    /// Makes the overlay in `collections` beside the project, where `play.yml` finds it.
+    pub fn install_overlay(&mut self, release: &str, executable: &Path) {
+        self.env("PATH", format!("{}:/usr/bin:/bin", tool(&format!("{release}/bin")).display()));
+        succeed(self.command(executable).args(["install", "--as-community-general", "collections"]));
     }
 
     /// Installs the collection from dist/ in the project's home.

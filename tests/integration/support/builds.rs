@@ -7,18 +7,28 @@ use std::time::SystemTime;
 
 use super::{MODULE, Project, is_quick, repo};
 
-const BINARY_SOURCES: [&str; 7] = [
+const BINARY_SOURCES: [&str; 8] = [
     "src",
     "Cargo.toml",
     "Cargo.lock",
     ".cargo",
     // The executable carries these for the overlay.
+    "collection/bin/launcher",
     "collection/plugins/plugin_utils/module_action.py",
-    "collection/plugins/plugin_utils/pipelining.py",
+    "collection/plugins/plugin_utils/platforms.py",
     "collection/plugins/plugin_utils/progress.py",
 ];
-const OTHER_COLLECTION_SOURCES: [&str; 8] =
-    ["collection", "docs", "playbooks", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "LICENSE", "tools/dist.py"];
+const OTHER_COLLECTION_SOURCES: [&str; 9] = [
+    "execution-environment.yml",
+    "collection",
+    "docs",
+    "playbooks",
+    "README.md",
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "LICENSE",
+    "tools/dist.py",
+];
 
 pub fn release_binary() -> PathBuf {
     assert_current("target/release", &BINARY_SOURCES, "make build");

@@ -74,7 +74,7 @@ pub fn tool(path: &str) -> PathBuf {
     repo(&format!(".tools/{path}"))
 }
 
-/// The most bytes that an executable may have. It is uploaded for every task.
+/// The most bytes that an executable may have. Some ways to install upload it for every task.
 pub const SIZE_LIMIT: usize = 4_000_000;
 
 /// `base` with the keys of `extra` added or replaced.

@@ -7,16 +7,21 @@ use std::process::Stdio;
 use super::loopback::fresh_name;
 use super::{Outcome, Privilege, Project, Value, report_skipped, succeed, wait_until};
 
-/// A file system of 1 MiB.
-pub struct SmallDisk {
+/// A file system in memory, mounted over a folder.
+pub struct Tmpfs {
     folder: PathBuf,
     privilege: Privilege,
 }
 
-impl SmallDisk {
-    pub fn over_or_skip(folder: &Path, privilege: Privilege) -> Option<Self> {
+impl Tmpfs {
+    /// One of 1 MiB, which `fill` fills.
+    pub fn small_or_skip(folder: &Path, privilege: Privilege) -> Option<Self> {
+        Self::over_or_skip(folder, "size=1m", privilege)
+    }
+
+    pub fn over_or_skip(folder: &Path, options: &str, privilege: Privilege) -> Option<Self> {
         let mut mount = privilege.command("mount");
-        mount.args(["-t", "tmpfs", "-o", "size=1m", "tmpfs"]).arg(folder);
+        mount.args(["-t", "tmpfs", "-o", options, "tmpfs"]).arg(folder);
         if !mount.output().unwrap().status.success() {
             report_skipped("it needs the right to mount a tmpfs");
             return None;
@@ -34,7 +39,7 @@ impl SmallDisk {
     }
 }
 
-impl Drop for SmallDisk {
+impl Drop for Tmpfs {
     fn drop(&mut self) {
         let _ = self.privilege.command("umount").arg("--lazy").arg(&self.folder).output();
     }

@@ -1,114 +1,58 @@
-//! `ansible-terraform install`: puts the modules where Ansible finds them.
+//! The overlay: a mirror of the installed community.general, made of links, with our `terraform` in place of its own.
 
-use std::fs::{File, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs, path};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::ansible::docs::Manual;
+use super::executables;
 use crate::engine::environment::Environment;
 use crate::engine::launcher;
-use crate::files;
 use crate::modules::registry;
 use crate::system::process::{Invocation, Overrides, Runner};
 
 const OVERLAY_MARKER: &str = ".ansible-terraform-overlay";
 const COLLECTION: &str = "community/general";
 
+/// The folders that hold files of ours beside the links.
+const SHARED_FOLDERS: [&str; 4] = ["", "plugins", "plugins/modules", "plugins/action"];
+
 /// The overlay's Python, by its path below `plugins`: the collection's own code, in a folder whose name
 /// community.general does not use, and the action plugin that Ansible finds by the module's name.
-const OVERLAY_PLUGINS: [(&str, &str); 4] = [
-    ("ansible_terraform/module_action.py", include_str!("../collection/plugins/plugin_utils/module_action.py")),
-    ("ansible_terraform/pipelining.py", include_str!("../collection/plugins/plugin_utils/pipelining.py")),
-    ("ansible_terraform/progress.py", include_str!("../collection/plugins/plugin_utils/progress.py")),
+const PLUGINS: [(&str, &str); 4] = [
+    ("ansible_terraform/module_action.py", include_str!("../../collection/plugins/plugin_utils/module_action.py")),
+    ("ansible_terraform/platforms.py", include_str!("../../collection/plugins/plugin_utils/platforms.py")),
+    ("ansible_terraform/progress.py", include_str!("../../collection/plugins/plugin_utils/progress.py")),
     ("action/terraform.py", "from ..ansible_terraform.module_action import ModuleAction as ActionModule\n"),
 ];
 
 /// Returns what to tell the user.
-pub fn modules(dir: Option<&Path>, environment: &Environment) -> Result<String> {
-    let home = || {
-        environment.path("ANSIBLE_HOME").map(PathBuf::from).or_else(|| Some(environment.path("HOME")?.join(".ansible")))
-    };
-    let dir = dir
-        .map(PathBuf::from)
-        .or_else(|| Some(home()?.join("plugins/modules")))
-        .context("HOME is not set; name a folder")?;
-    let manuals = registry::MODULES.map(|module| &module.manual);
-    for manual in manuals {
-        refuse_foreign(&dir, manual)?;
-    }
-    for manual in manuals {
-        put(&dir, manual)?;
-    }
-    Ok(format!("Installed the modules terraform, terraform_output and terraform_info in {}", dir.display()))
-}
-
-/// A file named `terraform` may well be the engine.
-fn refuse_foreign(dir: &Path, manual: &Manual) -> Result<()> {
-    let first_line = |text: &str| text.lines().next().map(String::from);
-    let docs = fs::read_to_string(dir.join(format!("{}.yml", manual.name))).unwrap_or_default();
-    let is_ours = first_line(&docs) == first_line(&manual.sidecar());
-    for name in [manual.name.into(), format!("{}.yml", manual.name)] {
-        let path = dir.join(name);
-        ensure!(
-            is_ours || path.symlink_metadata().is_err(),
-            "{} exists and was not installed by this program",
-            path.display()
-        );
-    }
-    Ok(())
-}
-
-fn put(dir: &Path, manual: &Manual) -> Result<()> {
-    fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
-    fs::write(dir.join(format!("{}.yml", manual.name)), manual.sidecar())
-        .with_context(|| format!("cannot write to {}", dir.display()))?;
-    let module = dir.join(manual.name);
-    files::replace_privately(&module, File::open(env::current_exe()?)?)?;
-    Ok(fs::set_permissions(module, Permissions::from_mode(0o755))?)
-}
-
-/// Mirrors the installed community.general by symlinks, with our `terraform` in place of its own.
-pub fn overlay(collections: &Path, environment: &Environment) -> Result<String> {
+pub fn install(collections: &Path, environment: &Environment) -> Result<String> {
     let overlay = path::absolute(collections)?.join("ansible_collections").join(COLLECTION);
     let is_ours = overlay.join(OVERLAY_MARKER).is_file() && !overlay.is_symlink();
     if overlay.symlink_metadata().is_ok() && !is_ours {
         bail!(
-            "{} is a real copy of community.general, and stays as it is; install that elsewhere, or choose another folder",
+            "{} is a real copy of community.general, and stays as it is. The overlay needs a folder that Ansible \
+             searches before that copy. Do one of these:\n\
+             - If this is the `collections` folder beside your playbooks, move the copy to \
+             ~/.ansible/collections/ansible_collections/{COLLECTION}, and run this again.\n\
+             - Otherwise, run this again on a folder named `collections` beside your playbooks.",
             overlay.display()
         );
     }
     let installed = installed_collection(environment)?;
+    // Built beside its place, since a half-made overlay would hide the real collection.
+    let parent = overlay.parent().context("it has no parent directory")?;
+    fs::create_dir_all(parent).with_context(|| format!("cannot create {}", parent.display()))?;
+    let drafts = tempfile::tempdir_in(parent)?;
+    let draft = drafts.path().join("overlay");
+    write_own_files(&draft)?;
+    installed.iter().try_for_each(|installed| link_the_rest(installed, &draft))?;
     if is_ours {
         fs::remove_dir_all(&overlay)?;
     }
-    for folder in ["plugins/modules", "plugins/action", "plugins/ansible_terraform"] {
-        fs::create_dir_all(overlay.join(folder))?;
-    }
-    fs::write(
-        overlay.join(OVERLAY_MARKER),
-        "Made by `ansible-terraform install --as-community-general`. Delete this folder to undo that.\n",
-    )?;
-    for (path, source) in OVERLAY_PLUGINS {
-        fs::write(overlay.join("plugins").join(path), source)?;
-    }
-    for folder in ["", "plugins", "plugins/modules", "plugins/action"] {
-        let Some(mirrored) = installed.as_ref().map(|root| root.join(folder)).filter(|path| path.is_dir()) else {
-            continue;
-        };
-        for entry in fs::read_dir(mirrored)? {
-            let entry = entry?;
-            let link = overlay.join(folder).join(entry.file_name());
-            // Through a linked cache, Python would write our compiled plugin into the real collection.
-            let is_left_out = entry.file_name() == "terraform.py" || entry.file_name() == "__pycache__";
-            if !is_left_out && !link.exists() {
-                symlink(entry.path(), link)?;
-            }
-        }
-    }
-    put(&overlay.join("plugins/modules"), &registry::TERRAFORM.manual)?;
+    fs::rename(draft, overlay)?;
     let rest = match installed {
         Some(installed) => {
             format!("The rest of the collection comes from {}; run this again after upgrading it.", installed.display())
@@ -121,6 +65,39 @@ pub fn overlay(collections: &Path, environment: &Environment) -> Result<String> 
         "community.general.terraform now runs ansible-terraform in playbooks that use {}\n{rest}",
         collections.display()
     ))
+}
+
+/// The same layout as the collection's, so that the same action plugin serves both.
+fn write_own_files(overlay: &Path) -> Result<()> {
+    for folder in SHARED_FOLDERS.into_iter().chain(["bin", "plugins/ansible_terraform"]) {
+        fs::create_dir_all(overlay.join(folder))?;
+    }
+    fs::write(
+        overlay.join(OVERLAY_MARKER),
+        "Made by `ansible-terraform install --as-community-general`. Delete this folder to undo that.\n",
+    )?;
+    for (path, source) in PLUGINS {
+        fs::write(overlay.join("plugins").join(path), source)?;
+    }
+    fs::write(overlay.join("plugins/modules/terraform.py"), registry::TERRAFORM.manual.python())?;
+    for executable in executables::at_hand()? {
+        executables::copy(&executable.path, &overlay.join("bin").join(executable.file_name()), 0o755)?;
+    }
+    executables::link_as_modules(overlay)
+}
+
+fn link_the_rest(installed: &Path, overlay: &Path) -> Result<()> {
+    for folder in SHARED_FOLDERS.into_iter().filter(|folder| installed.join(folder).is_dir()) {
+        for entry in fs::read_dir(installed.join(folder))? {
+            let entry = entry?;
+            let link = overlay.join(folder).join(entry.file_name());
+            // Through a linked cache, Python would write our compiled plugin into the real collection.
+            if entry.file_name() != "__pycache__" && !link.exists() {
+                symlink(entry.path(), link)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The copy of community.general that Ansible would use without any overlay.
