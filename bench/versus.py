@@ -132,7 +132,7 @@ def wide(scratch: Path) -> None:
         Case("11 resources, SSH", "small", LIFECYCLE, **over_ssh),
         Case("one resource, SSH", "one", LIFECYCLE, **over_ssh),
         Case("one resource, collection", "one", LIFECYCLE, module=in_collection, rounds=3 * ROUNDS),
-        Case("one resource, collection, SSH", "one", LIFECYCLE, module=in_collection, **over_ssh),
+        Case("one resource, collection, SSH", "one", LIFECYCLE, module=in_collection, rounds=3 * ROUNDS, **over_ssh),
     ]
     with serving(TOOLS / "python/bin/python", ROOT / "tools/sshd_server.py", scratch):
         compare(cases, scratch)

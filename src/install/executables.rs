@@ -72,7 +72,9 @@ fn launcher(executables: &[Executable]) -> Result<String> {
 /// Whoever runs `to` meanwhile, or after a power cut, gets the old file or the whole new one.
 pub fn copy(from: &Path, to: &Path, mode: u32) -> Result<()> {
     let write = || -> Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(to.parent().context("it has no parent directory")?)?;
+        let folder = to.parent().context("it has no parent directory")?;
+        // By this prefix, the launcher prunes the draft of a task that was killed.
+        let mut draft = tempfile::NamedTempFile::with_prefix_in(".ansible-terraform-draft-", folder)?;
         io::copy(&mut File::open(from)?, draft.as_file_mut())?;
         draft.as_file().set_permissions(Permissions::from_mode(mode))?;
         draft.as_file().sync_all()?;

@@ -153,14 +153,17 @@ fn a_damaged_or_missing_copy_is_replaced_and_unused_ones_are_pruned() {
     let copy = host.copy();
     File::options().write(true).open(&copy).unwrap().set_len(copy.metadata().unwrap().len() - 1).unwrap();
     assert!(host.uploads());
-    fs::rename(host.copy(), host.folder().join("ansible-terraform-unused")).unwrap();
+    let [older, draft, notes] =
+        ["ansible-terraform-0.1.9-abc", ".ansible-terraform-draft-abc", "notes"].map(|name| host.folder().join(name));
+    fs::rename(host.copy(), &older).unwrap();
     assert!(host.uploads());
 
-    age(&host.folder().join("ansible-terraform-unused"), 29);
-    assert!(!host.uploads() && host.folder().join("ansible-terraform-unused").exists());
-    age(&host.folder().join("ansible-terraform-unused"), 31);
-    age(&copy, 31);
+    age(&older, 29);
+    assert!(!host.uploads() && older.exists());
+    [&draft, &notes].into_iter().for_each(|file| fs::write(file, "").unwrap());
+    [&older, &draft, &notes, &copy].into_iter().for_each(|file| age(file, 32));
     assert!(!host.uploads());
+    fs::remove_file(notes).expect("a file that is not ours should stay");
     assert!(host.copy().metadata().unwrap().modified().unwrap().elapsed().unwrap() < Duration::from_secs(3600));
 }
 
