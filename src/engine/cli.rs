@@ -153,8 +153,7 @@ impl Engine {
 
     /// Whether the command printed an error, which it can do and still exit with 0.
     pub fn printed_error(&self, command: &Command, run: &Finished) -> Result<bool> {
-        let may_print_json =
-            self.launcher.may_add_flags() || self.environment.user_flags(command.verb).contains("-json");
+        let may_print_json = self.launcher.may_add_flags() || self.environment.flags_for(command.verb).mention("-json");
         Ok(diagnostics::has_error(&run.stderr, self.launcher.adds_output())?
             || may_print_json && diagnostics::has_error_record(&run.stdout)?)
     }
@@ -174,7 +173,7 @@ impl Engine {
         let forwards_interrupt = self.launcher.forwards_interrupt();
         // Only init can be told to write state, so only for that is it worth asking Terragrunt.
         let added = if command.verb == "init" { self.flags_for("init")? } else { UserFlags::default() };
-        let is_expendable = command.writes_no_state(&added.0.join(" "));
+        let is_expendable = command.writes_no_state(&added);
         self.runner.start(&Invocation {
             program: self.program()?,
             args,

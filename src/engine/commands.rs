@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::user_flags::UserFlags;
 use crate::files;
 use crate::model::scope::{Goal, Scope};
 
@@ -81,10 +82,10 @@ impl Command {
     }
 
     /// Whether it is sure to write no state, given the flags that the user may have added to it.
-    pub fn writes_no_state(&self, user_flags: &str) -> bool {
-        let migrates = |flags: &str| flags.contains("-force-copy") || flags.contains("-migrate-state");
+    pub fn writes_no_state(&self, user_flags: &UserFlags) -> bool {
+        let migrates = |word: &String| word.contains("-force-copy") || word.contains("-migrate-state");
         match self.verb {
-            "init" => !self.args.iter().any(|flag| migrates(flag)) && !migrates(user_flags),
+            "init" => !self.args.iter().chain(&user_flags.0).any(migrates),
             verb => self.is_query() || matches!(verb, "plan" | "validate" | "info print"),
         }
     }

@@ -113,21 +113,17 @@ impl Environment {
         self.get("TF_WORKSPACE")
     }
 
-    /// The flags that the user adds to the subcommand `verb` through `TF_CLI_ARGS`.
-    pub fn user_flags(&self, verb: &str) -> String {
-        let flags = [self.get("TF_CLI_ARGS"), self.get(&flags_variable(verb))];
-        flags.into_iter().flatten().collect::<Vec<_>>().join(" ").trim().into()
+    /// The flags that the user adds to the subcommand `verb` through `TF_CLI_ARGS` and `TF_CLI_ARGS_verb`.
+    pub fn flags_for(&self, verb: &str) -> UserFlags {
+        let texts = [self.get("TF_CLI_ARGS"), self.get(&flags_variable(verb))];
+        let text = texts.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        // Text with an open quote stays one word, so that it is not taken for no flags. The engine will refuse it.
+        UserFlags(shlex::split(&text).unwrap_or_else(|| vec![text]))
     }
 
-    /// The values that the user gives `flag` in that way, for plans, applies and destroys.
+    /// The values that the user gives `flag` through `TF_CLI_ARGS`, for plans, applies and destroys.
     fn user_flag_values(&self, flag: &str) -> Vec<String> {
         ["plan", "apply", "destroy"].iter().flat_map(|verb| self.flags_for(verb).values(flag)).collect()
-    }
-
-    /// The same flags, split into words.
-    pub fn flags_for(&self, verb: &str) -> UserFlags {
-        // The engine refuses to start on flags that cannot be split, so those can have no effect.
-        UserFlags(shlex::split(&self.user_flags(verb)).unwrap_or_default())
     }
 
     /// The input variables that are set through `TF_VAR_name` or through `-var` in `TF_CLI_ARGS`.

@@ -9,6 +9,11 @@ const SHAPING: [&str; 5] = ["target", "exclude", "state", "var", "var-file"];
 pub struct UserFlags(pub Vec<String>);
 
 impl UserFlags {
+    /// Whether `text` is anywhere in them, even inside a value. For questions to which a wrong yes is the safe answer.
+    pub fn mention(&self, text: &str) -> bool {
+        self.0.iter().any(|word| word.contains(text))
+    }
+
     /// The values of a flag, however it is spelt: `-name=value`, `-name value` or `--name=value`.
     pub fn values(&self, flag: &str) -> Vec<String> {
         let (mut words, mut values) = (self.0.iter(), Vec::new());

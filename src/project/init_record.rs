@@ -103,10 +103,10 @@ impl InitRecord {
     /// A digest of everything that init depends on, `options` included. `None` if that cannot be known.
     pub fn inputs(engine: &Engine, source: &Source, config: &Config, options: Value) -> Option<String> {
         let environment = &engine.environment;
-        let flags = environment.user_flags("init");
+        let flags = environment.flags_for("init");
         let has_pipe = source.backend_config_files.iter().any(|file| !file.is_file());
         let is_hidden = !engine.launcher.may_skip_init() || has_pipe || config.root.may_have_variable_backend();
-        if is_hidden || OPAQUE_FLAGS.iter().any(|flag| flags.contains(flag)) {
+        if is_hidden || OPAQUE_FLAGS.iter().any(|flag| flags.mention(flag)) {
             return None;
         }
         let is_relevant =
@@ -114,7 +114,7 @@ impl InitRecord {
         let variables: Vec<_> = environment.iter().filter(is_relevant).collect();
         Some(files::digest([
             files::text(&config.dir),
-            json!([source.backend_config, options, flags, variables]).to_string(),
+            json!([source.backend_config, options, flags.0, variables]).to_string(),
             digest_of_files(source.backend_config_files.iter().cloned()),
             digest_of_files(environment.cli_config_files()),
             config.init_digest(),

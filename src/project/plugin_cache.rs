@@ -37,7 +37,7 @@ pub fn claim_for_init(project: &mut Project, upgrades: bool) -> Result<Option<Pa
         return Ok(None);
     }
     project.locks.share_plugin_cache(&cache)?;
-    let may_upgrade = upgrades || project.engine.environment.user_flags("init").contains("-upgrade");
+    let may_upgrade = upgrades || project.engine.environment.flags_for("init").mention("-upgrade");
     if !may_upgrade && has_everything(&cache, project) {
         return Ok(None);
     }

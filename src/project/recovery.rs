@@ -200,7 +200,7 @@ fn copy_command(from: &Path, to: &Path) -> String {
 /// keeps that safe and returns what to tell the user.
 pub fn secure(project: &mut Project, run: &Finished) -> Result<Option<Notice>> {
     let prints_json = run.rc != 0
-        && ["apply", "destroy"].iter().any(|verb| project.engine.environment.user_flags(verb).contains("-json"));
+        && ["apply", "destroy"].iter().any(|verb| project.engine.environment.flags_for(verb).mention("-json"));
     let is_unsaved = |output: &Path| Cause::read("apply", output) == Cause::StateNotSaved;
     let Some(output) =
         [Some(&run.stderr), prints_json.then_some(&run.stdout)].into_iter().flatten().find(|output| is_unsaved(output))

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use crate::engine::commands::{Command, Commands, InitFlags, Inputs};
+use crate::engine::user_flags::UserFlags;
 use crate::model::scope::{Goal, Scope};
 use crate::testing::build::strings;
 
@@ -115,12 +116,13 @@ fn a_plan_has_the_flag_of_its_goal() {
 
 #[test]
 fn commands_that_may_write_state_are_known() {
-    let writers = |flags| -> Vec<_> {
-        with_defaults().iter().filter(|command| !command.writes_no_state(flags)).map(|command| command.verb).collect()
+    let writers = |words: &[&str]| -> Vec<_> {
+        let flags = UserFlags(strings(words));
+        with_defaults().iter().filter(|command| !command.writes_no_state(&flags)).map(|command| command.verb).collect()
     };
-    assert_eq!(writers(""), ["apply", "destroy", "state replace-provider", "workspace delete"]);
-    assert_eq!(writers("-migrate-state")[0], "init");
+    assert_eq!(writers(&[]), ["apply", "destroy", "state replace-provider", "workspace delete"]);
+    assert_eq!(writers(&["-migrate-state"])[0], "init");
     let (copying, none) =
         (InitFlags { copy_state: true, skips_backend: false, ..InitFlags::default() }, Inputs::default());
-    assert!(!Commands::default().init(&copying, &none, &none).writes_no_state(""));
+    assert!(!Commands::default().init(&copying, &none, &none).writes_no_state(&UserFlags::default()));
 }

@@ -27,7 +27,13 @@ fn an_empty_variable_is_as_good_as_none() {
 #[test]
 fn user_flags_are_the_general_ones_and_then_those_of_the_verb() {
     let environment = Environment::of(&[("TF_CLI_ARGS", "-a"), ("TF_CLI_ARGS_state_replace_provider", "-b")]);
-    assert_eq!(["plan", "state replace-provider"].map(|verb| environment.user_flags(verb)), ["-a", "-a -b"]);
+    assert_eq!(environment.flags_for("plan").0, ["-a"]);
+    assert_eq!(environment.flags_for("state replace-provider").0, ["-a", "-b"]);
+}
+
+#[test]
+fn flags_that_cannot_be_split_are_not_taken_for_none() {
+    assert!(Environment::of(&[("TF_CLI_ARGS", "-upgrade 'open")]).flags_for("init").mention("-upgrade"));
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub fn destroy(project: &mut Project, scope: &Scope, before: &Snapshot, journal:
     let command = project.commands.destroy(scope, &project.values.variables);
     let (run, mut progress) = project.transcript.run(engine, &command, Logging::Live)?;
     let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));
-    let has_other_flags = ["destroy", "apply"].iter().any(|verb| !engine.environment.user_flags(verb).is_empty());
+    let has_other_flags = ["destroy", "apply"].iter().any(|verb| !engine.environment.flags_for(verb).0.is_empty());
     let leaves_nothing = scope.is_whole()
         && !has_other_flags
         && !engine.launcher.may_add_flags()
