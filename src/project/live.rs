@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::engine::commands::Command;
 use crate::engine::output::answers;
-use crate::engine::output::events::EventStream;
+use crate::engine::output::stream::EventStream;
 use crate::model::plan::{Origin, Plan};
 use crate::model::state_id::StateId;
 use crate::model::status::Counts;

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 
-use crate::engine::output::events;
+use crate::engine::output::trim;
 use crate::secrets::Secrets;
 
 const CHUNK: u64 = 1 << 20;
@@ -87,7 +87,7 @@ impl Log {
         while *written < length {
             let end = length.min(*written + CHUNK);
             let masked = secrets.mask_file_part(&source, *written..end)?;
-            self.file.write_all(&if hides_ids { events::without_ids(&masked) } else { masked })?;
+            self.file.write_all(&if hides_ids { trim::without_ids(&masked) } else { masked })?;
             *written = end;
         }
         Ok(())

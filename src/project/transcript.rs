@@ -12,8 +12,8 @@ use crate::engine::cli::Engine;
 use crate::engine::commands::Command;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
-use crate::engine::output::events::EventStream;
-use crate::engine::output::{diagnostics, events, provisioner, remote};
+use crate::engine::output::stream::EventStream;
+use crate::engine::output::{diagnostics, provisioner, remote, trim};
 use crate::files;
 use crate::model::progress::Progress;
 use crate::notice::Notice;
@@ -188,7 +188,7 @@ impl Transcript {
             );
             read(total - limit / 2, total, &mut bytes);
         }
-        let bytes = if self.hides_ids { events::without_ids(&bytes) } else { bytes };
+        let bytes = if self.hides_ids { trim::without_ids(&bytes) } else { bytes };
         let text =
             String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into());
         self.rename(text)

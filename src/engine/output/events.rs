@@ -1,17 +1,11 @@
-//! Turns the lines that a plan, an apply or a destroy prints into events, as it prints them.
-
-use std::fs::File;
-use std::io;
-use std::io::{BufRead, BufReader, Read};
-use std::path::Path;
+//! Turns the lines that a plan, an apply or a destroy prints into events.
 
 use serde::Deserialize;
 
 use super::status;
 use super::terminal::plain_line;
-use crate::files::LONGEST_LINE;
 use crate::model::address;
-use crate::model::progress::{Event, Operation, Progress};
+use crate::model::progress::{Event, Operation};
 use crate::model::remote_run::RemoteRun;
 
 const CLOSING_LINES: [&str; 5] = [
@@ -27,82 +21,6 @@ const NAMED_CLOSING_LINES: [&str; 3] = [
     "initialized in an empty directory!",
 ];
 const SUPPRESSED: &str = "(output suppressed due to ";
-
-/// Follows the file that a command's standard output goes to.
-pub struct EventStream {
-    reader: BufReader<File>,
-    /// The start of a line that the engine has not finished.
-    line: Vec<u8>,
-    /// The bytes in whole lines so far.
-    length: u64,
-    /// Where the first line that may hold a new secret begins.
-    held_from: Option<u64>,
-    holds_provisioners: bool,
-    progress: Progress,
-    recent: Vec<Event>,
-}
-
-impl EventStream {
-    /// `creates_secrets` says that the command makes up sensitive values, which a provisioner could then print.
-    pub fn open(stdout: &Path, creates_secrets: bool) -> io::Result<Self> {
-        let reader = BufReader::with_capacity(64 << 10, File::open(stdout)?);
-        Ok(Self {
-            reader,
-            line: Vec::new(),
-            length: 0,
-            held_from: None,
-            holds_provisioners: creates_secrets,
-            progress: Progress::default(),
-            recent: Vec::new(),
-        })
-    }
-
-    /// Takes in the lines that have been printed since the last call.
-    pub fn catch_up(&mut self) -> io::Result<()> {
-        loop {
-            let room = LONGEST_LINE - self.line.len() as u64;
-            self.reader.by_ref().take(room).read_until(b'\n', &mut self.line)?;
-            if !self.line.ends_with(b"\n") && (self.line.len() as u64) < LONGEST_LINE {
-                return Ok(());
-            }
-            self.take_line();
-        }
-    }
-
-    fn take_line(&mut self) {
-        if let Some(event) = parse(&self.line) {
-            if matches!(event, Event::OutputsFollow | Event::ErrorFollows)
-                || self.holds_provisioners && event == Event::ProvisionerOutput
-            {
-                self.held_from.get_or_insert(self.length);
-            }
-            if event != Event::ProvisionerOutput {
-                self.recent.push(event.clone());
-            }
-            self.progress.note(event);
-        }
-        self.length += self.line.len() as u64;
-        self.line.clear();
-    }
-
-    /// The events since the last call, less the provisioners' lines, of which there can be millions.
-    pub fn take_recent(&mut self) -> Vec<Event> {
-        std::mem::take(&mut self.recent)
-    }
-
-    /// How much of the file may be shown while the command runs: whole lines, up to the first that can hold a copy of
-    /// a secret that this very apply created, and that we have yet to learn.
-    pub fn showable_length(&self) -> u64 {
-        self.held_from.unwrap_or(self.length)
-    }
-
-    /// Everything that the command said, once it has ended.
-    pub fn finish(mut self) -> io::Result<Progress> {
-        self.catch_up()?;
-        self.take_line();
-        Ok(self.progress)
-    }
-}
 
 /// The event that a line tells of, with or without colour codes.
 pub fn parse(line: &[u8]) -> Option<Event> {
@@ -200,67 +118,14 @@ fn is_provisioner_output(line: &[u8]) -> bool {
 }
 
 /// The managed resource that a line is about, and what the line says of it.
-fn subject(line: &str) -> Option<(&str, &str)> {
+pub(super) fn subject(line: &str) -> Option<(&str, &str)> {
     let line = line.strip_prefix("  # ").or(line.strip_prefix(" # ")).unwrap_or(line);
     let (segments, rest) = address::split(line);
     segments.last().filter(|last| !last.is_module() && !last.name.starts_with("data."))?;
-    let is_deposed = rest.starts_with(" (deposed") || rest.starts_with(" (destroy deposed");
-    Some((&line[..line.len() - rest.len()], if is_deposed { rest.split_once(')')?.1 } else { rest }))
+    Some((&line[..line.len() - rest.len()], status::after_deposed_note(rest)?))
 }
 
 /// Whether a line reports on an operation, as in `a.b: Creating...` or `a.b (local-exec): text`.
 pub fn is_event(line: &str) -> bool {
     is_provisioner_output(line.as_bytes()) || subject(line).is_some_and(|(_, event)| event.starts_with(": "))
-}
-
-/// The plan that `destroy` prints before it begins.
-pub fn plan_part(destroy_text: &str) -> &str {
-    let begins = |line: &&str| matches!(parse(line.as_bytes()), Some(Event::Started(Operation::Destroy, _)));
-    let length = destroy_text.split_inclusive('\n').take_while(|line| !begins(line)).map(str::len).sum();
-    &destroy_text[..length]
-}
-
-/// A plan's text without its closing advice, which is about a file that is gone by the time anybody reads it.
-pub fn without_closing_advice(plan_text: &str) -> &str {
-    let Some(advice) = plan_text.rfind("\nSaved the plan to: ") else { return plan_text };
-    &plan_text[..plan_text[..advice].trim_end().rfind('\n').unwrap_or(advice)]
-}
-
-/// A plan's text from where the plan begins, after a line for each object that was refreshed.
-pub fn from_plan_on(plan_text: &str) -> &str {
-    const OPENINGS: [&str; 8] = [
-        "Note: Objects have changed outside",
-        "Terraform used the selected providers",
-        "OpenTofu used the selected providers",
-        "Terraform will perform",
-        "OpenTofu will perform",
-        "An execution plan has been generated",
-        "Changes to Outputs:",
-        "No changes.",
-    ];
-    let opens = |line: &str| OPENINGS.iter().any(|opening| plain_line(line.as_bytes()).starts_with(opening));
-    let preamble: usize = plan_text.split_inclusive('\n').take_while(|line| !opens(line)).map(str::len).sum();
-    if preamble == plan_text.len() { plan_text } else { &plan_text[preamble..] }
-}
-
-/// The text without the lines that only tell that time passed.
-pub fn without_chatter(text: &str) -> String {
-    let is_chatter = |line: &str| {
-        let line = plain_line(line.as_bytes());
-        subject(&line)
-            .is_some_and(|(_, rest)| rest.starts_with(": Refreshing state...") || rest.starts_with(": Still "))
-    };
-    text.split_inclusive('\n').filter(|line| !is_chatter(line)).collect()
-}
-
-/// The text without the `[id=…]` that ends a line about an object.
-pub fn without_ids(text: &[u8]) -> Vec<u8> {
-    let mut kept = Vec::with_capacity(text.len());
-    for line in text.split_inclusive(|byte| *byte == b'\n') {
-        match line.windows(5).position(|window| window == b" [id=") {
-            Some(start) => kept.extend(line[..start].iter().chain(b"\n")),
-            None => kept.extend(line),
-        }
-    }
-    kept
 }

@@ -10,7 +10,9 @@ pub mod lock;
 pub mod provisioner;
 pub mod remote;
 pub mod status;
+pub mod stream;
 pub mod terminal;
+pub mod trim;
 
 #[cfg(test)]
 mod tests;

@@ -21,13 +21,17 @@ pub fn parse(line: &str) -> Option<Status> {
         return Some(Status::Queued);
     }
     let address = Some(address::leading(line)).filter(|address| !address.is_empty())?;
-    let rest = &line[address.len()..];
-    let is_deposed = rest.starts_with(" (deposed") || rest.starts_with(" (destroy deposed");
-    let said = if is_deposed { rest.split_once(')')?.1 } else { rest }.strip_prefix(": ")?;
+    let said = after_deposed_note(&line[address.len()..])?.strip_prefix(": ")?;
     if said.starts_with("Refreshing state...") || said.starts_with("Reading...") {
         return Some(Status::Reads);
     }
     said.starts_with("Still ").then(|| Status::Continues(address.into()))
+}
+
+/// What follows an address, without a note such as ` (deposed object 1f)`.
+pub(super) fn after_deposed_note(rest: &str) -> Option<&str> {
+    let is_deposed = rest.starts_with(" (deposed") || rest.starts_with(" (destroy deposed");
+    Some(if is_deposed { rest.split_once(')')?.1 } else { rest })
 }
 
 /// As in `1 to add, 0 to change, 0 to destroy. Actions: 1 to invoke.`

@@ -12,7 +12,7 @@ use super::request::{Intent, Request};
 use crate::ansible::reply::Reply;
 use crate::engine::cli::Engine;
 use crate::engine::failure::Failure;
-use crate::engine::output::{diagnostics, events};
+use crate::engine::output::{diagnostics, trim};
 use crate::policy::outcome::Outcome;
 use crate::project::transcript::Transcript;
 use crate::secrets::Secrets;
@@ -74,7 +74,7 @@ pub fn reply(
 
     let (mut stdout, stderr) = engine_text(&journal, failure, transcript);
     if let Some(diff) = diff(&journal, transcript).filter(|_| request.mode.diff) {
-        reply.set("diff", json!({"prepared": events::from_plan_on(&diff)}));
+        reply.set("diff", json!({"prepared": trim::from_plan_on(&diff)}));
     }
     match &result {
         Ok(()) if matches!(request.intent, Intent::Initialize | Intent::Validate) => {
@@ -96,7 +96,7 @@ pub fn reply(
             found.extend(diagnostics::parse(&stdout).into_iter().filter(|diagnostic| diagnostic.severity == "warning"));
             reply.set("diagnostics", diagnostics::merged(found));
             // Ansible prints all of a failed result, and this twice.
-            stdout = events::without_chatter(&stdout);
+            stdout = trim::without_chatter(&stdout);
             if let Some(lock) = failure.and_then(Failure::state_lock) {
                 reply.set("state_lock", lock);
             }
@@ -166,7 +166,7 @@ fn engine_text(journal: &Journal, failure: Option<&Failure>, transcript: &Transc
 
 fn diff(journal: &Journal, transcript: &Transcript) -> Option<String> {
     let Some(plan) = &journal.plan_text else {
-        return Some(events::plan_part(&transcript.excerpt(&[journal.destroy_text.as_ref()?], LONGEST_TEXT)).into());
+        return Some(trim::plan_part(&transcript.excerpt(&[journal.destroy_text.as_ref()?], LONGEST_TEXT)).into());
     };
-    Some(events::without_closing_advice(&transcript.excerpt(&[&plan.stdout], LONGEST_TEXT)).into())
+    Some(trim::without_closing_advice(&transcript.excerpt(&[&plan.stdout], LONGEST_TEXT)).into())
 }

@@ -1,4 +1,5 @@
-use crate::engine::output::events::{parse, plan_part, without_closing_advice};
+use crate::engine::output::events::parse;
+use crate::engine::output::trim::{plan_part, without_closing_advice};
 use crate::model::progress::Progress;
 use crate::testing::build::sorted;
 use crate::testing::recordings::{ALL, NEW_KEYED, OLD_KEYED, SINCE_1_3, SINCE_1_7, Sample, both_ways, each};

@@ -2,8 +2,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::engine::output::events::EventStream;
 use crate::engine::output::provisioner::exposed_text;
+use crate::engine::output::stream::EventStream;
 use crate::system::process::Finished;
 use crate::testing::recordings::{SINCE_1_3, Sample, both_ways};
 

@@ -1,6 +1,6 @@
 use std::io::Write;
 
-use crate::engine::output::events::EventStream;
+use crate::engine::output::stream::EventStream;
 use crate::files::LONGEST_LINE;
 use crate::testing::build::file;
 use crate::testing::recordings::{ALL, SINCE_1_3, both_ways, each};
