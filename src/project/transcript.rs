@@ -5,6 +5,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::live::Live;
 use super::log::Log;
@@ -46,6 +47,9 @@ pub struct Transcript {
     log: Option<Log>,
     /// An object's ID may be a secret that we never learnt.
     hides_ids: bool,
+    /// What errors have quoted of provisioners that the engine did not silence. It stays readable, unless it may hold a
+    /// new secret.
+    provisioner_quotes: Vec<Value>,
 }
 
 impl Transcript {
@@ -66,10 +70,9 @@ impl Transcript {
 
     /// For an apply that made up secrets, when the state that has them cannot be read. Its output loses every part
     /// that could hold one.
-    pub fn withhold_new_values(&mut self, run: &Finished) {
-        let stdout = &run.stdout;
+    pub fn withhold_new_values(&mut self, stdout: &Path) {
         self.hides_ids = true;
-        self.secrets.learn_credentials(&provisioner::all_quoted_text(run));
+        self.secrets.learn_credentials(&self.provisioner_quotes);
         let showable =
             EventStream::open(stdout, true).and_then(|mut events| events.catch_up().map(|()| events.showable_length()));
         // If it cannot even be read, nothing of it can be shown either.
@@ -106,7 +109,9 @@ impl Transcript {
             remote::copy_errors(&run.stdout, &run.stderr)?;
         }
         if run.rc != 0 || !progress.has_finished {
-            self.secrets.learn_credentials(&provisioner::exposed_text(&run, &progress.suppressed));
+            let quotes = provisioner::quotes(&run.stderr, &progress.suppressed);
+            self.secrets.learn_credentials(&quotes.silenced);
+            self.provisioner_quotes.extend(quotes.others);
         }
         if let Some(log) = &mut self.log {
             log.queue_output(&run.stderr);

@@ -186,9 +186,8 @@ output "new" {
     }
 }
 
-#[test]
-fn the_log_never_gets_a_secret_that_is_born_in_the_apply() {
-    let main = r#"
+/// The provisioner prints a new password, which is also in the file `born-CODE`, and exits with that code.
+const PRINTS_NEW_PASSWORD: &str = r#"
 variable "code" {}
 resource "random_password" "new" {
   length  = 24
@@ -203,8 +202,11 @@ resource "terraform_data" "x" {
   # The pause gives the log the chance to take the line while the apply runs.
   provisioner "local-exec" { command = "echo said $(cat born-${var.code}); sleep 0.5; exit ${var.code}" }
 }"#;
+
+#[test]
+fn the_log_never_gets_a_secret_that_is_born_in_the_apply() {
     side_by_side(CURRENT.into_iter().flat_map(|engine| [(engine, 0), (engine, 1)]), |(engine, code)| {
-        let project = Project::new(engine, main);
+        let project = Project::new(engine, PRINTS_NEW_PASSWORD);
         let outcome = project.run(json!({"variables": {"code": code}, "log_file": "../task.log"}));
         let (born, log) = (project.read(&format!("born-{code}")), project.read("../task.log"));
         assert_eq!(outcome.hides(&born)["failed"] == true, code == 1);
@@ -224,25 +226,14 @@ fn a_token_in_the_backends_address_is_masked() {
 
 #[test]
 fn a_new_secret_is_withheld_if_the_state_that_has_it_cannot_be_read() {
-    let main = r#"
-resource "random_password" "new" {
-  length  = 24
-  special = false
-}
-resource "local_sensitive_file" "born" {
-  filename = "born"
-  content  = random_password.new.result
-}
-resource "terraform_data" "x" {
-  depends_on = [local_sensitive_file.born]
-  provisioner "local-exec" { command = "echo said $(cat born); exit 1" }
-}"#;
     for engine in CURRENT {
-        let mut project = Project::on_http(engine, main);
-        project.fake("faulty").env("FAULTY_VERB", "state").env("FAULT", "test ! -e born || exit 1");
-        let outcome =
-            project.run(json!({"log_file": "../task.log"})).failed("apply failed").says("warnings", "new secrets");
-        let born = project.read("born");
+        let mut project = Project::on_http(engine, PRINTS_NEW_PASSWORD);
+        project.fake("faulty").env("FAULTY_VERB", "state").env("FAULT", "test ! -e born-1 || exit 1");
+        let outcome = project
+            .run(json!({"variables": {"code": 1}, "log_file": "../task.log"}))
+            .failed("apply failed")
+            .says("warnings", "new secrets");
+        let born = project.read("born-1");
         outcome.hides(&born);
         assert!(!project.read("../task.log").contains(&born));
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::terminal::plain_line;
+use super::terminal::{plain_line, unwrapped};
 use crate::files;
 use crate::model::address;
 use crate::system::scratch;
@@ -98,8 +98,7 @@ impl Cause {
 
     /// The order matters: many errors end with the advice to run init, whatever their cause.
     fn of(verb: &str, stderr: &str) -> Self {
-        // The engine wraps its messages at any space.
-        let words = stderr.split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = unwrapped(stderr);
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
         let init_says = |phrases: &[&str]| verb == "init" && says(phrases);
         // An error about one resource quotes a provider or a provisioner, which can say anything.

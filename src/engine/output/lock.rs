@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::terminal::plain_line;
+use super::terminal::{plain_line, unwrapped};
 
 /// Somebody else's lock on a state. It serialises as the result's `state_lock`. What the backend does not tell is `None`.
 #[derive(Debug, Default, PartialEq, Serialize)]
@@ -16,7 +16,7 @@ pub struct StateLock {
 /// `None` if the lock could not be taken for another reason than that it is held, such as a lack of permission.
 pub fn holder(stderr: &str) -> Option<StateLock> {
     let lines: Vec<String> = stderr.lines().map(|line| plain_line(line.as_bytes())).collect();
-    let words = lines.join(" ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let words = unwrapped(&lines.join(" "));
     let info = lines.iter().skip_while(|line| line.trim() != "Lock Info:").take(8);
     let field = |name: &str| {
         info.clone()

@@ -1,4 +1,4 @@
-//! The engine's colour codes and the box that it draws around diagnostics.
+//! The engine's colour codes, its line wrapping, and the box that it draws around diagnostics.
 
 pub const BOX_SIDE: &str = "│";
 
@@ -21,4 +21,9 @@ pub fn plain_line(line: &[u8]) -> String {
     let text = String::from_utf8_lossy(&kept);
     let inside = text.strip_prefix(BOX_SIDE).map_or(&*text, |inside| inside.strip_prefix(' ').unwrap_or(inside));
     inside.trim_end().into()
+}
+
+/// The text on one line with single spaces, since the engine wraps its messages at any space.
+pub fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -105,7 +105,7 @@ pub fn apply(
     if after.is_some() {
         journal.unlearnt.clear();
     } else if details.is_none_or(|details| details.creates_secrets) {
-        journal.unlearnt.push(run.clone());
+        journal.unlearnt.push(run.stdout.clone());
     }
     let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };
     journal.record(Evidence::Applied { plan: details, is_supplied: plan.origin.is_supplied, run: seen });

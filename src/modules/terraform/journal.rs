@@ -24,8 +24,8 @@ pub struct Journal {
     pub destroy_text: Option<PathBuf>,
     /// Every apply and destroy, finished or failed.
     pub operations: Vec<Finished>,
-    /// Each apply that made up secrets, for as long as no later state has told us what they are.
-    pub unlearnt: Vec<Finished>,
+    /// The standard output of each apply that made up secrets, until we have read them from a later state.
+    pub unlearnt: Vec<PathBuf>,
     pub cycles: Vec<Cycle>,
 }
 

@@ -2,9 +2,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::engine::output::provisioner::exposed_text;
+use crate::engine::output::provisioner::quotes;
 use crate::engine::output::stream::EventStream;
-use crate::system::process::Finished;
 use crate::testing::recordings::{SINCE_1_3, Sample, both_ways};
 
 fn suppressed(sample: &Sample) -> HashSet<String> {
@@ -12,9 +11,7 @@ fn suppressed(sample: &Sample) -> HashSet<String> {
 }
 
 fn exposed(sample: &Sample, silenced: &HashSet<String>) -> Vec<Value> {
-    let (stdout, stderr) = (sample.stdout_file(), sample.stderr_file());
-    let run = Finished { command: String::new(), rc: 1, stdout: stdout.path().into(), stderr: stderr.path().into() };
-    exposed_text(&run, silenced)
+    quotes(sample.stderr_file().path(), silenced).silenced
 }
 
 #[test]
@@ -31,5 +28,6 @@ fn another_provisioner_is_left_readable() {
     for sample in both_ways(SINCE_1_3, "failed provisioner") {
         assert!(suppressed(&sample).is_empty());
         assert!(exposed(&sample, &["null_resource.other".to_string()].into()).is_empty());
+        assert!(!quotes(sample.stderr_file().path(), &HashSet::new()).others.is_empty());
     }
 }
