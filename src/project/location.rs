@@ -142,6 +142,12 @@ impl Location {
         self.local_state_of(&self.backend, self.workspace_name())
     }
 
+    /// The same, or `None` if the recorded or the declared backend is known not to be local.
+    pub fn state_file_if_local(&self) -> Option<PathBuf> {
+        let is_local = self.backend.is_local() && self.declared_kind.as_ref().is_none_or(|kind| kind == "local");
+        is_local.then(|| self.local_state())
+    }
+
     fn local_state_of(&self, backend: &Backend, workspace: &str) -> PathBuf {
         self.state_file.clone().unwrap_or_else(|| backend.local_state(&self.working_dir, workspace))
     }
