@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use super::init::{Footprint, Init};
 use super::open::Project;
-use super::side_files::{self, UNKNOWN_OWNER};
+use super::side_files::{self, SideFile};
 use super::{probe, settled, state, workspace};
 use crate::files;
 use crate::model::backend::backup_of;
@@ -30,23 +30,14 @@ pub fn refuse_forking(project: &mut Project, init: &Init) -> Result<()> {
 /// A migration would copy the stale state, and the side file would then look like another state's.
 /// `stored` is what the old backend has for `workspace`.
 pub fn refuse_migrating_past(project: &Project, workspace: &str, stored: &Snapshot) -> Result<()> {
-    let name = side_files::rescue_name_of(&project.location.state_id_of(&project.location.backend, workspace));
-    let mut own: Vec<(PathBuf, bool)> =
-        side_files::rescue_paths(project).iter().map(|path| (path.with_file_name(&name), true)).collect();
-    own.retain(|(file, _)| side_files::is_ours(project, file));
-    let file = side_files::engines_file(project);
-    if file.is_file() {
-        let owners = side_files::owners_of(project, &fs::read(&file)?)?;
-        let is_own = owners.contains(&name);
-        own.extend((is_own || owners.iter().all(|owner| owner == UNKNOWN_OWNER)).then_some((file, is_own)));
-    }
-    match own.into_iter().find(|(file, is_own)| judge(project, file, stored, *is_own) == Verdict::Stranded) {
-        Some((file, _)) => bail!(Notice::new(
+    let found = side_files::find(project, &project.location.state_id_of(&project.location.backend, workspace))?;
+    match found.iter().find(|file| judge(project, &file.path, stored, file.is_own) == Verdict::Stranded) {
+        Some(file) => bail!(Notice::new(
             "An earlier run could not save its state to the old backend, so migrate_state would carry over a stale one",
             format!(
                 ". The state of workspace {workspace} is in {}. Push it there with `state push`. If that backend takes no \
                  writes, move the file away, migrate with state: initialized, and push it to the new one",
-                file.display()
+                file.path.display()
             )
         )),
         None => Ok(()),
@@ -63,36 +54,15 @@ fn judge(project: &Project, file: &Path, stored: &Snapshot, is_own: bool) -> Ver
 }
 
 fn refuse_unsaved(project: &mut Project, may_tidy: bool) -> Result<()> {
-    for file in side_files::rescue_paths(project)
-        .into_iter()
-        .filter(|file| side_files::is_ours(project, file))
-        .collect::<Vec<_>>()
-    {
-        settle(project, &file, true, may_tidy)?;
-    }
-    let (file, copies) = (side_files::engines_file(project), side_files::copies_folder(project));
-    if !file.is_file() {
-        // Somebody has dealt with it, so our copies have nothing left to tell.
-        let _ = may_tidy.then(|| fs::remove_dir_all(&copies));
-        return Ok(());
-    }
-    let content = fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
-    let (owners, own_copy) = (side_files::owners_of(project, &content)?, copies.join(side_files::rescue_name(project)));
-    let is_own = owners.contains(&side_files::rescue_name(project));
-    if !is_own && own_copy.is_file() {
-        // An engine that we did not watch has overwritten the file, and our copy is all that is left of it.
-        settle(project, &own_copy, true, may_tidy)?;
-    }
-    if !is_own && owners.iter().any(|name| name != UNKNOWN_OWNER) {
-        return Ok(());
-    }
-    match settle(project, &file, is_own, may_tidy)? {
-        Verdict::Foreign if may_tidy => files::replace_privately(&copies.join(UNKNOWN_OWNER), content.as_slice())?,
-        Verdict::Recovered if may_tidy => {
-            side_files::rescue_overwritten(project, &content)?;
-            let _ = fs::remove_dir_all(&copies);
+    for SideFile { path, is_own, engines_content } in side_files::find(project, &project.location.state_id())? {
+        match (refuse_or_set_aside(project, &path, is_own, may_tidy)?, engines_content.filter(|_| may_tidy)) {
+            (Verdict::Foreign, Some(content)) => side_files::keep_foreign_copy(project, &content)?,
+            (Verdict::Recovered, Some(content)) => side_files::rescue_overwritten(project, &content)?,
+            _ => {}
         }
-        _ => {}
+    }
+    if may_tidy {
+        side_files::drop_idle_copies(project);
     }
     Ok(())
 }
@@ -123,7 +93,7 @@ pub fn refuse_truncated(project: &Project, file: &Path) -> Result<()> {
     ))
 }
 
-fn settle(project: &mut Project, file: &Path, is_own: bool, may_tidy: bool) -> Result<Verdict> {
+fn refuse_or_set_aside(project: &mut Project, file: &Path, is_own: bool, may_tidy: bool) -> Result<Verdict> {
     let stored = match workspace::has_state(project)?.then(|| state::read(project)) {
         None => Snapshot::Absent,
         // The write that failed may have left half a file.

@@ -231,3 +231,14 @@ fn a_migration_does_not_leave_stranded_state_behind() {
         assert!(new.content().is_null() && project.has("errored.tfstate"));
     }
 }
+
+#[test]
+fn a_migration_does_not_leave_our_copy_of_an_overwritten_file_behind() {
+    let project = impatient(TERRAFORM, NODES);
+    project.run(json!({})).changed();
+    strand(&project, &project.http_state(), json!({"variables": {"count_": 2}}));
+    project.write("errored.tfstate", Project::with_nodes(TERRAFORM).read("terraform.tfstate"));
+    let new = HttpState::fresh();
+    project.run(json!({"migrate_state": true, "backend_config": new.settings()})).refused("carry over a stale one");
+    assert!(new.content().is_null());
+}
