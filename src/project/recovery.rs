@@ -55,6 +55,10 @@ fn judge(project: &Project, file: &Path, stored: &Snapshot, is_own: bool) -> Ver
 
 fn refuse_unsaved(project: &mut Project, may_tidy: bool) -> Result<()> {
     for SideFile { path, is_own, engines_content } in side_files::find(project, &project.location.state_id())? {
+        // The project, the home folder and the temporary folder may be one, and then this file has just been set aside.
+        if !files::exists(&path)? {
+            continue;
+        }
         match (refuse_or_set_aside(project, &path, is_own, may_tidy)?, engines_content.filter(|_| may_tidy)) {
             (Verdict::Foreign, Some(content)) => side_files::keep_foreign_copy(project, &content)?,
             (Verdict::Recovered, Some(content)) => side_files::rescue_overwritten(project, &content)?,

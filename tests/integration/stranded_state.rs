@@ -242,3 +242,13 @@ fn a_migration_does_not_leave_our_copy_of_an_overwritten_file_behind() {
     project.run(json!({"migrate_state": true, "backend_config": new.settings()})).refused("carry over a stale one");
     assert!(new.content().is_null());
 }
+
+#[test]
+fn a_rescue_file_is_set_aside_once_where_the_project_is_the_home_folder() {
+    let mut project = impatient(TOFU, NODES);
+    let home = project.dir.clone();
+    project.env("HOME", home).write("errored.tfstate/inner", "");
+    strand(&project, &project.http_state(), json!({}));
+    project.follow_advice(&project.run(json!({})).refused(STRANDED));
+    project.run(json!({})).unchanged().says("warnings", "recovered");
+}
