@@ -151,11 +151,15 @@ impl Engine {
         Failure::unless_ok(command, running.wait())
     }
 
+    /// Whether the subcommand may have been given `-json`, which sends its errors to standard output.
+    pub fn may_print_json(&self, verb: &str) -> bool {
+        self.launcher.may_add_flags() || self.environment.flags_for(verb).mention("-json")
+    }
+
     /// Whether the command printed an error, which it can do and still exit with 0.
     pub fn printed_error(&self, command: &Command, run: &Finished) -> Result<bool> {
-        let may_print_json = self.launcher.may_add_flags() || self.environment.flags_for(command.verb).mention("-json");
         Ok(diagnostics::has_error(&run.stderr, self.launcher.adds_output())?
-            || may_print_json && diagnostics::has_error_record(&run.stdout)?)
+            || self.may_print_json(command.verb) && diagnostics::has_error_record(&run.stdout)?)
     }
 
     pub fn command_line(&self, command: &Command) -> Result<String> {

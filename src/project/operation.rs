@@ -29,11 +29,12 @@ pub fn settle(project: &mut Project, run: &Finished, progress: &mut Progress) ->
 
 /// If the backend refused the new state, keeps that safe and returns what to tell the user.
 fn secure_unsaved_state(project: &mut Project, run: &Finished) -> Result<Option<Notice>> {
-    let prints_json = run.rc != 0
-        && ["apply", "destroy"].iter().any(|verb| project.engine.environment.flags_for(verb).mention("-json"));
+    let may_print_json = run.rc != 0 && ["apply", "destroy"].iter().any(|verb| project.engine.may_print_json(verb));
     let is_unsaved = |output: &Path| Cause::read("apply", output) == Cause::StateNotSaved;
-    let Some(output) =
-        [Some(&run.stderr), prints_json.then_some(&run.stdout)].into_iter().flatten().find(|output| is_unsaved(output))
+    let Some(output) = [Some(&run.stderr), may_print_json.then_some(&run.stdout)]
+        .into_iter()
+        .flatten()
+        .find(|output| is_unsaved(output))
     else {
         return Ok(None);
     };

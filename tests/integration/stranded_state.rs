@@ -146,14 +146,17 @@ fn a_state_that_the_engine_could_only_print_is_moved_to_a_private_file() {
 
 #[test]
 fn a_terragrunt_unit_is_blocked_and_recovered_likewise() {
-    let mut project = Project::unit(TOFU, NODES, "");
-    let state = HttpState::fresh();
-    project.defaults["backend_config"] = state.settings();
-    project.env("TF_HTTP_RETRY_MAX", "0").write("backend.tf", "terraform {\n backend \"http\" {}\n}");
-    strand(&project, &state, json!({}));
-    project.remove(".terragrunt-cache");
-    project.follow_advice(&project.run(json!({})).refused(STRANDED));
-    project.run(json!({})).unchanged();
+    let adds_json = "terraform {\n extra_arguments \"a\" {\n commands = [\"apply\"]\n arguments = [\"-json\"]\n }\n}";
+    for settings in ["", adds_json] {
+        let mut project = Project::unit(TOFU, NODES, settings);
+        let state = HttpState::fresh();
+        project.defaults["backend_config"] = state.settings();
+        project.env("TF_HTTP_RETRY_MAX", "0").write("backend.tf", "terraform {\n backend \"http\" {}\n}");
+        strand(&project, &state, json!({}));
+        project.remove(".terragrunt-cache");
+        project.follow_advice(&project.run(json!({})).refused(STRANDED));
+        project.run(json!({})).unchanged();
+    }
 }
 
 /// As an engine leaves it that is killed between emptying the file and writing it.
