@@ -228,10 +228,6 @@ fn take(value: &mut Value, path: &[PathStep]) -> Option<Value> {
 
 impl From<StoredInstance> for Condensed {
     fn from(stored: StoredInstance) -> Self {
-        // `state pull` and the plan archive differ from the stored file in layout.
-        let mut hasher = DefaultHasher::new();
-        let text = stored.attributes.as_ref().map_or("", |raw| raw.get());
-        text.split_ascii_whitespace().collect::<String>().hash(&mut hasher);
         Self {
             secrets: if stored.has_secrets() { stored.split_attributes().1 } else { Vec::new() },
             key: stored.index_key,
@@ -241,11 +237,25 @@ impl From<StoredInstance> for Condensed {
                 is_tainted: stored.status.is_some(),
                 is_deposed: stored.deposed.is_some(),
                 creates_before_destroying: stored.create_before_destroy,
-                attributes_hash: hasher.finish(),
+                attributes_hash: hash_without_layout(stored.attributes.as_ref().map_or("", |raw| raw.get())),
                 dependencies: stored.dependencies.unwrap_or_default(),
             },
         }
     }
+}
+
+/// `state pull` and the plan archive indent the same JSON otherwise than the stored file does.
+fn hash_without_layout(json: &str) -> u64 {
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    let mut kept = json.as_bytes().to_vec();
+    kept.retain(|byte| {
+        is_quoted ^= *byte == b'"' && !is_escaped;
+        is_escaped = *byte == b'\\' && !is_escaped;
+        is_quoted || !byte.is_ascii_whitespace()
+    });
+    let mut hasher = DefaultHasher::new();
+    kept.hash(&mut hasher);
+    hasher.finish()
 }
 
 impl State {

@@ -49,6 +49,18 @@ fn objects_differ_by_their_attributes_and_not_by_layout() {
 }
 
 #[test]
+fn white_space_inside_a_string_is_no_layout() {
+    let with_script = |script: &str| {
+        let instance = json!({"attributes": {"quote": "\"", "folder": "\\", "script": script}});
+        let resource = json!({"mode": "managed", "type": "a", "name": "b", "instances": [instance]});
+        json!({"version": 4, "resources": [resource]})
+    };
+    let stored = parsed(&with_script("rm /a b").to_string());
+    assert!(stored.has_same_content(&parsed(&format!("{:#}", with_script("rm /a b")))));
+    assert!(!stored.has_same_content(&parsed(&with_script("rm / ab").to_string())));
+}
+
+#[test]
 fn sensitive_attributes_are_collected() {
     for engine in SINCE_1_7 {
         let secrets = recorded(engine, "refactored state").secrets;
