@@ -225,6 +225,23 @@ fn a_token_in_the_backends_address_is_masked() {
 }
 
 #[test]
+fn a_random_key_in_the_backends_address_is_in_neither_the_result_nor_the_mark() {
+    let key = "9f86d081884c7d659a2feaa0c55ad015";
+    let mut project = Project::on_http(TERRAFORM, NODES);
+    let address = project.http_state().address();
+    project.defaults["backend_config"]["address"] = format!("{address}?key={key}").into();
+    project.run(json!({"state": "planned", "plan_file": "p"})).changed().says("backend", "?key=digest-").hides(key);
+    // The mark is the one member of the archive that is not compressed.
+    let plan = project.read("p");
+    assert!(plan.contains("?key=digest-") && !plan.contains(key));
+    let other = with(&project.defaults["backend_config"], json!({"address": format!("{address}?key={key}0")}));
+    project
+        .run(json!({"plan_file": "p", "backend_config": other, "init_reconfigure": true}))
+        .refused("another backend");
+    project.run(json!({"plan_file": "p", "init_reconfigure": true})).changed().hides(key);
+}
+
+#[test]
 fn a_new_secret_is_withheld_if_the_state_that_has_it_cannot_be_read() {
     for engine in CURRENT {
         let mut project = Project::on_http(engine, PRINTS_NEW_PASSWORD);

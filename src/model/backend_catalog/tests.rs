@@ -101,6 +101,24 @@ fn a_url_keeps_no_credential() {
 }
 
 #[test]
+fn a_random_value_in_a_query_is_hidden_and_still_tells_states_apart() {
+    let address = |value: &str| format!("https://a/s?key={value}");
+    let shown = |value: &str| located("http", json!({"address": address(value)}), &[])["address"].clone();
+    let random = ["9f86d081884c7d659a2feaa0c55ad015", "Qm7x-Lw2VtR_p9ZkHs4B", "550e8400-e29b-41d4-a716-446655440000"];
+    for value in random {
+        assert!(!shown(value).contains(&value[..8]), "{}", shown(value));
+        assert_ne!(shown(value), shown(&format!("{value}0")));
+        assert!(credentials_in_url(&address(value)).contains(&value.into()));
+    }
+    // Saved plans hold this spelling.
+    assert_eq!(shown(random[0]), "https://a/s?key=digest-b8339ba599bf9a10");
+    for name in ["a1b2c3", "prod-k8s-eu-west-1-network", "teams%2Fweb%2Fprod%2Fnet.tfstate", "MyShopProduction2027"] {
+        assert_eq!(shown(name), address(name));
+        assert!(credentials_in_url(&address(name)).is_empty());
+    }
+}
+
+#[test]
 fn each_backend_is_described_by_where_its_state_is() {
     let settings = json!({
         "bucket": "b", "key": "k", "address": "http://h:1", "conn_str": "host=h dbname=d", "path": "p", "namespace": "n",

@@ -1,6 +1,10 @@
 //! URLs, reduced to what they address.
 
+use crate::files;
 use crate::model::credentials::is_credential;
+
+/// A shorter login or parameter is a user's name, a version or a permission.
+const SHORTEST_TOKEN: usize = 16;
 
 /// The parts of a URL as they were typed, without its password and fragment.
 pub struct Url<'a> {
@@ -34,7 +38,12 @@ impl<'a> Url<'a> {
         let usual_port = if scheme == "http" { ":80" } else { ":443" };
         let host = self.host.strip_suffix(usual_port).unwrap_or(self.host).to_lowercase();
         let kept = self.parameters().filter(|(name, _)| !grants_access(&decoded(name)));
-        let mut query: Vec<String> = kept.map(|(name, value)| format!("{name}={value}")).collect();
+        // Such a value may be a credential or the name of the state. A digest hides the one, and keeps the other distinct.
+        let spell = |(name, value)| match looks_random(value) {
+            true => format!("{name}=digest-{}", &files::digest([value])[..16]),
+            false => format!("{name}={value}"),
+        };
+        let mut query: Vec<String> = kept.map(spell).collect();
         query.sort();
         let mark = if query.is_empty() { "" } else { "?" };
         format!("{scheme}://{host}{}{mark}{}", self.path.trim_end_matches('/'), query.join("&"))
@@ -55,8 +64,6 @@ pub fn split_port(host: &str) -> (&str, Option<&str>) {
 
 /// As they were typed, and decoded.
 pub fn credentials_in(text: &str) -> Vec<String> {
-    /// A shorter login or parameter is a user's name, a version or a permission.
-    const SHORTEST_TOKEN: usize = 16;
     let Some((_, rest)) = text.split_once("://") else { return Vec::new() };
     let login = end_of_login(rest).map(|at| &rest[..at]);
     let in_login = login.and_then(|login| {
@@ -66,7 +73,8 @@ pub fn credentials_in(text: &str) -> Vec<String> {
             .or(Some(login).filter(|login| login.len() >= SHORTEST_TOKEN))
     });
     let is_secret = |(name, value): &(&str, &str)| {
-        is_credential(&decoded(name)) || grants_access(&decoded(name)) && value.len() >= SHORTEST_TOKEN
+        let name = decoded(name);
+        is_credential(&name) || grants_access(&name) && value.len() >= SHORTEST_TOKEN || looks_random(value)
     };
     let url = Url::parse(text);
     let found = in_login.into_iter().chain(url.parameters().filter(is_secret).map(|(_, value)| value));
@@ -86,6 +94,20 @@ fn grants_access(parameter: &str) -> bool {
         || NAMES.iter().chain(&AZURE).any(|known| *known == name)
         || name.starts_with("x_amz_")
         || name.starts_with("x_goog_")
+}
+
+/// Whether a parameter's value looks generated. A name that somebody chose seldom switches between letters and digits,
+/// or from lower to upper case.
+fn looks_random(typed: &str) -> bool {
+    const FEWEST_SWITCHES: usize = 4;
+    let switches = |(a, b): &(u8, u8)| {
+        a.is_ascii_alphabetic() && b.is_ascii_digit()
+            || a.is_ascii_digit() && b.is_ascii_alphabetic()
+            || a.is_ascii_lowercase() && b.is_ascii_uppercase()
+    };
+    let value = decoded(typed);
+    value.len() >= SHORTEST_TOKEN
+        && value.bytes().zip(value.bytes().skip(1)).filter(switches).count() >= FEWEST_SWITCHES
 }
 
 /// Undoes percent-encoding.
