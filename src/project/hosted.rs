@@ -11,7 +11,6 @@ use super::open::Project;
 use super::scratch_project::ScratchProject;
 use crate::engine::commands::Inputs;
 use crate::engine::failure::Failure;
-use crate::engine::inputs;
 use crate::engine::output::answers;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::remote::{self, RunStatus};
@@ -48,7 +47,7 @@ fn cloud_block(project: &Project, rest: &str) -> Result<Option<String>> {
 /// A scratch project in the task's workspace. Under a `cloud` block that names none, init never creates it.
 fn enter<'a>(project: &Project<'a>) -> Result<Option<(ScratchProject<'a>, String)>> {
     let Some((name, block)) = workspace_name(project).zip(cloud_block(project, "")?) else { return Ok(None) };
-    let scratch = project.scratch_project(&block)?;
+    let scratch = project.scratch_project_with(&block)?;
     scratch.init(&project.commands.in_workspace(Some(&name)), &Inputs::default())?;
     Ok(Some((scratch, name)))
 }
@@ -77,18 +76,10 @@ pub fn outputs_alone(project: &Project) -> Result<Option<Outputs>> {
     }
 }
 
-/// A scratch project with the project's own block, and the flags for the task's settings.
-fn with_own_block<'a>(project: &Project<'a>) -> Result<(ScratchProject<'a>, Inputs)> {
-    let source = project.source;
-    let settings =
-        inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
-    Ok((project.scratch_project(&project.backend_block())?, settings))
-}
-
 /// Creates the workspace that the engine calls `name`, with the block's tags or prefix.
 pub fn create(project: &Project, name: &str) -> Result<()> {
     let unselected = project.commands.in_workspace(None);
-    let (scratch, settings) = with_own_block(project)?;
+    let (scratch, settings) = (project.scratch_project()?, project.backend_flags()?);
     let add = || scratch.run(&unselected.workspace_new(&scratch.variables, name)).map(drop);
     let answering = |answer: &str| {
         scratch.finish_init(&unselected.init_answering(&scratch.init_flags()?, &scratch.variables, answer))
@@ -99,7 +90,7 @@ pub fn create(project: &Project, name: &str) -> Result<()> {
             let Some(named) = named else {
                 bail!(Notice::plain("The workspace does not exist, and cannot be created from here"))
             };
-            project.scratch_project(&named)?.init(&unselected, &Inputs::default()).map(drop)
+            project.scratch_project_with(&named)?.init(&unselected, &Inputs::default()).map(drop)
         }
         Some(Mapping::Name(_)) => scratch.init(&unselected, &settings).map(drop),
         // Init needs a workspace to select. With none it asks for a new name, and with several for a number.
@@ -122,7 +113,7 @@ pub fn can_delete(project: &Project) -> bool {
 /// The engine deletes only a workspace that is not selected, and under tags only an existing one can be named in
 /// `TF_WORKSPACE`. It does not check the selection in the data directory, so even the last one can go.
 pub fn delete_tagged(project: &Project, name: &str) -> Result<()> {
-    let (scratch, settings) = with_own_block(project)?;
+    let (scratch, settings) = (project.scratch_project()?, project.backend_flags()?);
     scratch.init(&project.commands, &settings)?;
     fs::write(backend::selection_path(&scratch.data_dir()), format!("not-{name}"))?;
     scratch.run(&project.commands.in_workspace(None).workspace_delete(&scratch.variables, name)).map(drop)

@@ -11,7 +11,6 @@ use super::open::Project;
 use super::{init_record, plugin_cache};
 use crate::engine::commands::{Command, InitFlags};
 use crate::engine::failure::Failure;
-use crate::engine::inputs;
 use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::files;
@@ -203,9 +202,7 @@ impl<'a> Init<'a> {
 }
 
 fn run_in(project: &mut Project, flags: &InitFlags, workspace: Option<&str>) -> Result<Finished> {
-    let source = project.source;
-    let settings =
-        inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
+    let settings = project.backend_flags()?;
     let variables = project.early_variables(Feature::VARIABLES_AT_INIT)?;
     let plugin_cache = plugin_cache::claim_for_init(project, flags.upgrade)?;
     let outcome = project

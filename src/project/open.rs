@@ -17,11 +17,11 @@ use super::transcript::Transcript;
 use super::values::Values;
 use crate::engine::cli::Engine;
 use crate::engine::commands::{Command, Commands, Inputs};
+use crate::engine::inputs;
 use crate::engine::version::{Feature, Product};
 use crate::files;
 use crate::model::backend;
 use crate::model::config::{Config, GENERATED_FILE};
-use crate::model::hcl::Block;
 use crate::notice::Notice;
 use crate::system::lock::{Access, Claimant};
 use crate::system::process::Finished;
@@ -145,16 +145,23 @@ impl<'a> Project<'a> {
             && (root.is_wholly_read() || root.settings().next().is_some())
     }
 
-    pub fn scratch_project(&self, backend_block: &str) -> Result<ScratchProject<'a>> {
-        let mut scratch =
-            ScratchProject::write(self.engine, self.source, &self.config, &self.values.variables, backend_block)?;
-        scratch.has_other_block = backend_block != self.backend_block();
-        Ok(scratch)
+    /// A scratch project with this project's `backend` or `cloud` block, if it has one.
+    pub fn scratch_project(&self) -> Result<ScratchProject<'a>> {
+        self.write_scratch_project(None)
     }
 
-    /// The project's `backend` or `cloud` block in native syntax. Empty if there is none.
-    pub fn backend_block(&self) -> String {
-        self.config.root.backend().map_or_else(String::new, Block::to_string)
+    /// A scratch project with `block` in the place of this project's.
+    pub fn scratch_project_with(&self, block: &str) -> Result<ScratchProject<'a>> {
+        self.write_scratch_project(Some(block))
+    }
+
+    fn write_scratch_project(&self, other_block: Option<&str>) -> Result<ScratchProject<'a>> {
+        ScratchProject::write(self.engine, self.source, &self.config, &self.values.variables, other_block)
+    }
+
+    /// The flags that give init the task's backend settings.
+    pub fn backend_flags(&self) -> Result<Inputs> {
+        inputs::backend_settings(&self.source.backend_config, &self.source.backend_config_files, self.engine.scratch())
     }
 
     /// From now on, the state is the one that `scratch` has been initialised for.
@@ -179,7 +186,7 @@ impl<'a> Project<'a> {
             && location.workspace.is_some()
             && self.config.root.is_wholly_read();
         if is_same && self.allows_scratch_project() {
-            let answer = self.scratch_project(&self.backend_block()).and_then(|scratch| {
+            let answer = self.scratch_project().and_then(|scratch| {
                 let record = File::open(backend::record_path(&location.data_dir))?;
                 files::replace_privately(&backend::record_path(&scratch.data_dir()), record)?;
                 in_scratch(&scratch)

@@ -7,15 +7,15 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 
 use super::open::Project;
-use super::scratch_project::ScratchProject;
+use super::scratch_project::{self, ScratchProject};
 use crate::engine::commands::{Commands, Inputs};
 use crate::engine::output::answers;
 use crate::engine::{inputs, pull};
 use crate::files;
 use crate::model::backend::{Backend, DEFAULT_WORKSPACE};
+use crate::model::backend_catalog;
 use crate::model::snapshot::Snapshot;
 use crate::model::state::Stored;
-use crate::model::{backend_catalog, hcl};
 
 /// A scratch project that has been initialised for one backend.
 pub struct Probe<'a> {
@@ -27,7 +27,8 @@ pub struct Probe<'a> {
 
 /// Has the engine read state that we cannot, because it is encrypted or in an old format.
 pub fn decode<I: DeserializeOwned>(project: &Project, state: &[u8]) -> Result<Option<Stored<I>>> {
-    let scratch = project.scratch_project("")?;
+    let has_block = project.config.root.backend().is_some();
+    let scratch = if has_block { project.scratch_project_with("") } else { project.scratch_project() }?;
     files::replace_privately(&Backend::default().local_state(&scratch.dir, DEFAULT_WORKSPACE), state)?;
     pull::pull(&project.commands.in_workspace(Some(DEFAULT_WORKSPACE)), &scratch.variables, |command| {
         scratch.run(command)
@@ -45,23 +46,18 @@ pub fn read_file(project: &Project, path: &Path) -> Result<Snapshot> {
 impl<'a> Probe<'a> {
     /// The backend that the project's block and the task's settings name.
     pub fn of_wanted(project: &'a Project<'a>) -> Result<Self> {
-        let source = project.source;
-        let settings =
-            inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
-        Self::open(project, &project.backend_block(), &settings, false)
+        Self::open(project, project.scratch_project()?, &project.backend_flags()?)
     }
 
     /// The backend that the directory is initialised for.
     pub fn of_recorded(project: &'a Project<'a>) -> Result<Self> {
         let Backend { kind, mut settings } = project.location.backend.clone();
         settings.retain(|_, value| !value.is_null());
-        let block = format!("backend {} {{}}\n", hcl::quote(&kind));
-        Self::open(project, &block, &inputs::backend_settings(&settings, &[], project.engine.scratch())?, true)
+        let scratch = project.scratch_project_with(&scratch_project::empty_block(&kind))?;
+        Self::open(project, scratch, &inputs::backend_settings(&settings, &[], project.engine.scratch())?)
     }
 
-    fn open(project: &'a Project<'a>, block: &str, settings: &Inputs, is_recorded: bool) -> Result<Self> {
-        let mut scratch = project.scratch_project(block)?;
-        scratch.has_other_block = is_recorded;
+    fn open(project: &'a Project<'a>, scratch: ScratchProject<'a>, settings: &Inputs) -> Result<Self> {
         let backend = scratch.init(&project.commands.in_workspace(Some(DEFAULT_WORKSPACE)), settings)?;
         Ok(Self { project, scratch, backend })
     }

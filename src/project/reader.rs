@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::open::Project;
 use super::source::Source;
 use super::transcript::Transcript;
-use super::{hosted, identity, location, plugin_cache, probe, settled, state, values, workspace};
+use super::{hosted, identity, location, plugin_cache, probe, scratch_project, settled, state, values, workspace};
 use crate::engine::cli::Engine;
 use crate::engine::commands::Inputs;
 use crate::engine::environment::Environment;
@@ -17,7 +17,6 @@ use crate::engine::failure::Failure;
 use crate::engine::inputs;
 use crate::engine::output::cause::Cause;
 use crate::model::backend::DEFAULT_WORKSPACE;
-use crate::model::hcl;
 use crate::model::state::{Outputs, Stored};
 use crate::model::state_id::StateId;
 use crate::notice::Notice;
@@ -207,18 +206,17 @@ fn init_substitute(project: &mut Project) -> Result<()> {
         );
         return plugin_cache::protect(project);
     }
-    let (block, settings) = match (&project.location.wanted, &source.backend_type) {
+    let (mut scratch, settings) = match (&project.location.wanted, &source.backend_type) {
         // A `cloud` block takes no settings from init.
         (Some(wanted), _) if wanted.kind == "cloud" => {
-            (format!("cloud {{\n{}}}\n", inputs::settings_in_hcl(&wanted.settings)?), Inputs::default())
+            let block = format!("cloud {{\n{}}}\n", inputs::settings_in_hcl(&wanted.settings)?);
+            (project.scratch_project_with(&block)?, Inputs::default())
         }
-        (_, kind) => (
-            kind.as_ref()
-                .map_or_else(|| project.backend_block(), |kind| format!("backend {} {{}}\n", hcl::quote(kind))),
-            inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?,
-        ),
+        (_, Some(kind)) => {
+            (project.scratch_project_with(&scratch_project::empty_block(kind))?, project.backend_flags()?)
+        }
+        (_, None) => (project.scratch_project()?, project.backend_flags()?),
     };
-    let mut scratch = project.scratch_project(&block)?;
     scratch.environment.extend(READ_ONLY_SETTINGS.map(|name| (name.into(), Some("true".into()))));
     let workspace =
         if project.location.is_hosted() { project.location.workspace.as_deref() } else { Some(DEFAULT_WORKSPACE) };

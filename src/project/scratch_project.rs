@@ -33,19 +33,21 @@ pub struct ScratchProject<'a> {
     /// Further settings for its commands.
     pub environment: Overrides,
     /// Its block is not the project's, so flags that the user adds to init are not meant for it.
-    pub has_other_block: bool,
+    has_other_block: bool,
 }
 
 impl<'a> ScratchProject<'a> {
-    /// `variables` are the flags for all of the project's variables.
+    /// `variables` are the flags for all of the project's variables. With no `other_block`, it gets the project's own.
     pub fn write(
         engine: &'a Engine,
         source: &Source,
         config: &Config,
         variables: &Inputs,
-        backend_block: &str,
+        other_block: Option<&str>,
     ) -> Result<Self> {
         let root = &config.root;
+        let backend_block =
+            other_block.map(String::from).or_else(|| root.backend().map(Block::to_string)).unwrap_or_default();
         let encryption: String =
             root.settings().filter(|block| block.kind == "encryption").map(Block::to_string).collect();
         let mut text = format!("terraform {{\n{backend_block}{encryption}}}\n");
@@ -54,8 +56,13 @@ impl<'a> ScratchProject<'a> {
             &engine.scratch().new_path("project")?,
             levels_reached(engine, source, config, &text)?,
         )?;
-        let mut project =
-            Self { engine, dir, variables: Inputs::default(), environment: Overrides::new(), has_other_block: false };
+        let mut project = Self {
+            engine,
+            dir,
+            variables: Inputs::default(),
+            environment: Overrides::new(),
+            has_other_block: other_block.is_some(),
+        };
         let with_environment = [&text, engine.environment.get("TF_ENCRYPTION").unwrap_or_default()].concat();
         let uses_values = with_environment.contains("var.") || with_environment.contains("local.");
         if uses_values && engine.has(Feature::VARIABLES_EVERYWHERE)? {
@@ -97,6 +104,11 @@ impl<'a> ScratchProject<'a> {
             self.environment.clone(),
         )
     }
+}
+
+/// A backend block that leaves all its settings to init.
+pub fn empty_block(kind: &str) -> String {
+    format!("backend {} {{}}\n", hcl::quote(kind))
 }
 
 /// How many folders above the project a relative path can lead, be it in a setting, a file of them or the environment.
