@@ -12,6 +12,7 @@ use super::credentials::is_credential;
 use super::hcl::{Body, scalar_text};
 use super::{backend_catalog, hcl};
 use crate::files;
+
 /// A backend's type and its settings as the engine stores them, credentials included. The default is local state.
 #[derive(Clone)]
 pub struct Backend {
@@ -106,10 +107,7 @@ impl Backend {
 
     /// The names of the settings that make `other` a different place, or `type`.
     pub fn differences(&self, other: &Self, variables: Variables) -> Vec<String> {
-        if self.kind != other.kind {
-            return vec!["type".into()];
-        }
-        backend_catalog::differences(&self.locating(variables), &other.locating(variables))
+        backend_catalog::differences((&self.kind, &self.locating(variables)), (&other.kind, &other.locating(variables)))
     }
 }
 

@@ -72,11 +72,7 @@ impl StateId {
 
     /// The names of the settings that make `other` a different state, or `type`.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        if self.kind == other.kind {
-            backend_catalog::differences(&self.place, &other.place)
-        } else {
-            vec!["type".into()]
-        }
+        backend_catalog::differences((&self.kind, &self.place), (&other.kind, &other.place))
     }
 
     /// A local path is taken from the first of `project_dirs` that it starts with.
@@ -100,11 +96,7 @@ impl Mark {
 
     /// As for [`StateId::differences`].
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        if self.kind == other.kind {
-            backend_catalog::differences(&self.state, &other.state)
-        } else {
-            vec!["type".into()]
-        }
+        backend_catalog::differences((&self.kind, &self.state), (&other.kind, &other.state))
     }
 }
 

@@ -24,7 +24,7 @@ use crate::notice::Notice;
 /// The name that the service knows the task's workspace by, if the task or the block gives one.
 pub fn workspace_name(project: &Project) -> Option<String> {
     let location = &project.location;
-    Some(location.state_id_of(&location.expected_backend(), location.workspace.as_deref()?).workspace().into())
+    location.workspace.is_some().then(|| location.expected_state_id().workspace().into())
 }
 
 /// A `cloud` block for the project's organisation, with `rest` inside. `None` if we cannot tell which that is.
@@ -62,13 +62,12 @@ pub fn is_missing(project: &Project) -> Result<bool> {
 
 /// The outputs for a token that may not read the state. Only a `cloud` block gets at them. `None` if there are none.
 pub fn outputs_alone(project: &Project) -> Result<Option<Outputs>> {
-    let answer = match if project.location.backend.kind == "cloud" { None } else { enter(project)? } {
+    let entered = if project.location.backend.kind == "cloud" { None } else { enter(project)? };
+    let answer = match entered {
         Some((scratch, name)) => scratch
             .run(&project.commands.in_workspace(Some(&name)).output(&scratch.variables))
             .and_then(|run| answers::outputs(&run.stdout)),
-        None => project.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
-            answers::outputs(&run(&project.commands.output(variables))?.stdout)
-        }),
+        None => project.ask_outputs(),
     };
     match answer {
         Err(error) if Failure::cause_of(&error) == Some(&Cause::NoState) => Ok(None),

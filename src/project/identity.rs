@@ -13,7 +13,7 @@ use super::state;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::model::backend::Backend;
-use crate::model::{backend, backend_catalog};
+use crate::model::backend_catalog;
 use crate::notice::Notice;
 
 /// Where there are two candidates, a destroy does not choose.
@@ -76,10 +76,8 @@ fn is_accepted_by_engine(project: &Project) -> bool {
 
 /// With no backend block, the engine would only warn of the settings, and start a local state.
 pub fn refuse_idle_settings(project: &Project) -> Result<()> {
-    let source = project.source;
-    let settings = backend::effective_settings(&source.backend_config, &source.backend_config_files);
     ensure!(
-        settings.is_ok_and(|settings| settings.is_empty()),
+        project.source.backend_settings().is_ok_and(|settings| settings.is_empty()),
         Notice::plain(
             "The task has backend settings, but the configuration has no backend block, so the state would be local. \
              Add the block, or remove backend_config and backend_config_files"
@@ -104,7 +102,7 @@ pub fn refuse_other_backend(project: &mut Project, init: &Init) -> Result<()> {
     if let Some(missing) = source.backend_config_files.iter().find(|file| !file.exists()) {
         bail!(Notice::new("Could not find backend_config_files", format!(" \"{}\"", missing.display())));
     }
-    let wanted = match backend::effective_settings(&source.backend_config, &source.backend_config_files) {
+    let wanted = match source.backend_settings() {
         Ok(wanted) => wanted,
         Err(file) => ask_for_settings(project, file)?,
     };

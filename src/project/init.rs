@@ -165,7 +165,7 @@ impl<'a> Init<'a> {
 
     fn run_in_some_workspace(&mut self, project: &mut Project, flags: &InitFlags) -> Result<Finished> {
         let location = &project.location;
-        let named = match location.named_workspace().filter(|_| !location.is_hosted()) {
+        let named = match location.workspace_created_on_opening() {
             None => Named::NoAlternative,
             Some(name) if location.declared_kind.as_deref() == Some("local") => Named::Local {
                 exists: location.backend.local_workspaces(&location.working_dir)?.iter().any(|known| known == name),

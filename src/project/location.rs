@@ -50,7 +50,7 @@ impl Location {
             None => config.root.is_wholly_read().then(|| "local".to_string()),
         });
         let written = block.map_or(Some(Default::default()), |block| backend::constant_settings(&block.body));
-        let given = backend::effective_settings(&source.backend_config, &source.backend_config_files).ok();
+        let given = source.backend_settings().ok();
         let flagged = if block.is_some() { settings_in_flags(environment, &config.dir) } else { Some(Map::new()) };
         let given = flagged.zip(given).map(|(flagged, given)| flagged.into_iter().chain(given));
         let is_as_recorded = match (block, &written, &recorded) {
@@ -81,20 +81,25 @@ impl Location {
         Ok(location)
     }
 
+    /// The type of backend in the configuration, or if we cannot tell, the recorded one.
+    pub fn expected_kind(&self) -> &str {
+        self.declared_kind.as_ref().unwrap_or(&self.backend.kind)
+    }
+
     /// The backend as it will be after an init, as far as that is known before.
     pub fn expected_backend(&self) -> Backend {
-        let kind = self.declared_kind.as_ref().unwrap_or(&self.backend.kind);
+        let kind = self.expected_kind();
         match &self.wanted {
             // A `cloud` block cannot leave settings open for init.
-            Some(wanted) if *kind != self.backend.kind || kind == "cloud" => wanted.clone(),
+            Some(wanted) if kind != self.backend.kind || kind == "cloud" => wanted.clone(),
             Some(wanted) => self.backend.with(wanted.settings.clone()),
-            None if *kind == self.backend.kind => self.backend.clone(),
-            None => Backend { kind: kind.clone(), ..Backend::default() },
+            None if kind == self.backend.kind => self.backend.clone(),
+            None => Backend { kind: kind.into(), ..Backend::default() },
         }
     }
 
     fn choose_workspace(&mut self, named: Option<&str>) -> Result<()> {
-        let kind = self.declared_kind.as_ref().unwrap_or(&self.backend.kind);
+        let kind = self.expected_kind();
         if let Some(name) = named {
             let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~$&+=:@".contains(c));
             let invalid =
@@ -137,6 +142,16 @@ impl Location {
         self.workspace.as_deref().filter(|name| *name != DEFAULT_WORKSPACE)
     }
 
+    /// The named workspace, if opening it would create it. A hosted backend fails instead.
+    pub fn workspace_created_on_opening(&self) -> Option<&str> {
+        self.named_workspace().filter(|_| !self.is_hosted())
+    }
+
+    /// A workspace that can be opened without creating one. A hosted backend has no `default`, so there it is the task's.
+    pub fn neutral_workspace(&self) -> Option<&str> {
+        if self.is_hosted() { self.workspace.as_deref() } else { Some(DEFAULT_WORKSPACE) }
+    }
+
     /// The file that holds the state, if the backend is local.
     pub fn local_state(&self) -> PathBuf {
         self.local_state_of(&self.backend, self.workspace_name())
@@ -154,6 +169,11 @@ impl Location {
 
     pub fn state_id(&self) -> StateId {
         self.state_id_of(&self.backend, self.workspace_name())
+    }
+
+    /// The state that the engine will reach after an init.
+    pub fn expected_state_id(&self) -> StateId {
+        self.state_id_of(&self.expected_backend(), self.workspace_name())
     }
 
     /// The state that the engine would reach from here with another backend or workspace.

@@ -18,10 +18,12 @@ use super::values::Values;
 use crate::engine::cli::Engine;
 use crate::engine::commands::{Command, Commands, Inputs};
 use crate::engine::inputs;
+use crate::engine::output::answers;
 use crate::engine::version::{Feature, Product};
 use crate::files;
 use crate::model::backend;
 use crate::model::config::{Config, GENERATED_FILE};
+use crate::model::state::Outputs;
 use crate::notice::Notice;
 use crate::system::lock::{Access, Claimant};
 use crate::system::process::Finished;
@@ -196,6 +198,12 @@ impl<'a> Project<'a> {
             }
         }
         question(&self.early_variables(taken_since)?, &|command| self.engine.run(command))
+    }
+
+    pub fn ask_outputs(&self) -> Result<Outputs> {
+        self.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
+            answers::outputs(&run(&self.commands.output(variables))?.stdout)
+        })
     }
 
     /// See [`Transcript::run_to_success`].

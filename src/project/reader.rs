@@ -128,11 +128,10 @@ impl Reader {
         self.state_id = Some(expected_state(&project));
         reach_backend(&mut project)?;
         self.state_id = Some(project.location.state_id());
-        let lists = extent == Extent::ResourcesAndWorkspaces
-            || project.location.named_workspace().is_some() && !project.location.is_hosted();
+        let must_exist = project.location.workspace_created_on_opening();
+        let lists = extent == Extent::ResourcesAndWorkspaces || must_exist.is_some();
         let workspaces = if lists { workspace::list(&project)? } else { Vec::new() };
-        // Opening a missing workspace would create it.
-        if let Some(name) = project.location.named_workspace().filter(|_| !project.location.is_hosted()) {
+        if let Some(name) = must_exist {
             let missing = Notice::new(
                 "There is no such workspace",
                 format!(": {name}. The workspaces are: {}", workspaces.join(", ")),
@@ -156,8 +155,7 @@ impl Reader {
 
 fn expected_state(project: &Project) -> StateId {
     let location = &project.location;
-    let backend = if location.is_recorded { location.backend.clone() } else { location.expected_backend() };
-    location.state_id_of(&backend, location.workspace_name())
+    if location.is_recorded { location.state_id() } else { location.expected_state_id() }
 }
 
 /// An initialised project is read as it was initialised, unless the reader names a backend. For any other, a scratch
@@ -218,9 +216,7 @@ fn init_substitute(project: &mut Project) -> Result<()> {
         (_, None) => (project.scratch_project()?, project.backend_flags()?),
     };
     scratch.environment.extend(READ_ONLY_SETTINGS.map(|name| (name.into(), Some("true".into()))));
-    let workspace =
-        if project.location.is_hosted() { project.location.workspace.as_deref() } else { Some(DEFAULT_WORKSPACE) };
-    scratch.init(&project.commands.in_workspace(workspace), &settings)?;
+    scratch.init(&project.commands.in_workspace(project.location.neutral_workspace()), &settings)?;
     project.substitute(scratch)?;
     project.location.is_surely_local = project.location.backend.is_local();
     Ok(())
@@ -236,7 +232,7 @@ fn fetch<I: DeserializeOwned>(project: &mut Project, extent: Extent) -> Result<O
     }
     // With no outputs, only the state tells whether there is one. A hook that prints `{}` could pass for none, too.
     if extent == Extent::Outputs && !project.location.is_hosted() && !project.engine.launcher.adds_output() {
-        let outputs = state::ask_outputs(project)?;
+        let outputs = project.ask_outputs()?;
         if !outputs.is_empty() {
             return Ok(Some(Stored::of_outputs(outputs)));
         }

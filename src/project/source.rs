@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
+use crate::model::backend;
 use crate::notice::Notice;
 
 /// A project and the state that is meant. All paths are absolute, and `dir` exists and has no links in it.
@@ -36,6 +37,11 @@ impl Source {
     /// Whether the task says anything about the backend.
     pub fn has_backend_options(&self) -> bool {
         self.backend_type.is_some() || !self.backend_config.is_empty() || !self.backend_config_files.is_empty()
+    }
+
+    /// `backend_config` with the files laid over it, or the first file whose values only the engine can tell.
+    pub fn backend_settings(&self) -> Result<Map<String, Value>, &Path> {
+        backend::effective_settings(&self.backend_config, &self.backend_config_files)
     }
 
     /// A path from the options, which starts from the project if it is relative.

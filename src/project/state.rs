@@ -5,11 +5,10 @@ use serde::de::DeserializeOwned;
 
 use super::open::Project;
 use super::{hosted, probe};
-use crate::engine::output::answers;
 use crate::engine::pull;
 use crate::engine::version::Feature;
 use crate::model::snapshot::Snapshot;
-use crate::model::state::{Outputs, Stored};
+use crate::model::state::Stored;
 
 /// The state as it is stored now. Its secrets are masked from then on.
 pub fn read(project: &mut Project) -> Result<Snapshot> {
@@ -18,7 +17,7 @@ pub fn read(project: &mut Project) -> Result<Snapshot> {
     }
     let snapshot = match &project.source.state_file {
         // `state pull` cannot be pointed at a file. If no scratch project can decrypt it, we get only its outputs.
-        Some(file) => probe::read_file(project, file).or_else(|_| ask_outputs(project).map(Snapshot::OutputsOnly))?,
+        Some(file) => probe::read_file(project, file).or_else(|_| project.ask_outputs().map(Snapshot::OutputsOnly))?,
         None => Snapshot::of(pull(project)?),
     };
     project.transcript.secrets.learn_state(&snapshot);
@@ -43,10 +42,4 @@ pub fn pull<I: DeserializeOwned>(project: &Project) -> Result<Option<Stored<I>>>
         },
         pulled => pulled,
     }
-}
-
-pub fn ask_outputs(project: &Project) -> Result<Outputs> {
-    project.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
-        answers::outputs(&run(&project.commands.output(variables))?.stdout)
-    })
 }

@@ -82,7 +82,7 @@ fn learn_variables(
 }
 
 fn learn_credentials(engine: &Engine, source: &Source, config: &Config, location: &Location, secrets: &mut Secrets) {
-    let kind = location.declared_kind.as_ref().unwrap_or(&location.backend.kind);
+    let kind = location.expected_kind();
     let blocks = config.root.settings().filter(|block| block.kind != "required_providers");
     let written = blocks
         .flat_map(|block| block.body.all_attributes())

@@ -21,13 +21,11 @@ pub fn list(project: &Project) -> Result<Vec<String>> {
     if location.is_surely_local {
         return location.backend.local_workspaces(&location.working_dir);
     }
-    let backend = location.expected_backend();
-    if matches!(location.mapping, Some(Mapping::Name(_))) || !backend_catalog::has_workspaces(&backend.kind) {
-        return Ok(vec![location.state_id_of(&backend, location.workspace_name()).workspace().into()]);
+    if matches!(location.mapping, Some(Mapping::Name(_))) || !backend_catalog::has_workspaces(location.expected_kind())
+    {
+        return Ok(vec![location.expected_state_id().workspace().into()]);
     }
-    // Opening the task's own workspace would create it, but a hosted backend has no other to stand in.
-    let neutral = if location.is_hosted() { location.workspace.as_deref() } else { Some(DEFAULT_WORKSPACE) };
-    let commands = project.commands.in_workspace(neutral);
+    let commands = project.commands.in_workspace(location.neutral_workspace());
     project.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
         answers::workspaces(&run(&commands.workspace_list(variables))?.stdout)
     })
@@ -35,7 +33,7 @@ pub fn list(project: &Project) -> Result<Vec<String>> {
 
 /// Whether the project's own workspace exists. A hosted one has been looked for before init.
 pub fn exists(project: &Project) -> Result<bool> {
-    let Some(name) = project.location.named_workspace().filter(|_| !project.location.is_hosted()) else {
+    let Some(name) = project.location.workspace_created_on_opening() else {
         return Ok(true);
     };
     Ok(list(project)?.iter().any(|known| known == name))

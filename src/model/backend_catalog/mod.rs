@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 
 use self::table::{BACKENDS, Form, Row, Scope, Setting};
 use self::url::Url;
+pub use self::url::credentials_in_url;
 use super::credentials::is_credential;
 use super::hcl;
 use super::hcl::scalar_text;
@@ -58,8 +59,11 @@ pub fn locating_workspace(kind: &str, locating: &Locating, workspace: &str) -> L
     narrowed
 }
 
-/// The names of the settings in which two places differ.
-pub fn differences(a: &Locating, b: &Locating) -> Vec<String> {
+/// The names of the settings in which two places differ, or `type`. Each place comes with its type of backend.
+pub fn differences((kind, a): (&str, &Locating), (other_kind, b): (&str, &Locating)) -> Vec<String> {
+    if kind != other_kind {
+        return vec!["type".into()];
+    }
     let names: BTreeSet<&String> = a.keys().chain(b.keys()).collect();
     names.into_iter().filter(|name| a.get(*name) != b.get(*name)).cloned().collect()
 }
@@ -85,7 +89,7 @@ pub fn describe(kind: &str, locating: &Locating, workspace: &str) -> String {
 }
 
 /// Whether the setting, or one nested in it, locates the state. Aliases count.
-pub fn is_locating(kind: &str, setting: &str) -> bool {
+fn is_locating(kind: &str, setting: &str) -> bool {
     let Some(row) = row(kind) else { return !is_credential(setting) };
     row.locating.iter().flat_map(spellings).any(|name| is_within(name, setting))
 }
@@ -97,11 +101,6 @@ pub fn is_set_by_environment(kind: &str, name: &str, env: Variables) -> bool {
         spellings(setting).any(|spelling| is_within(spelling, name))
             && setting.variables.iter().any(|variable| env(variable).is_some())
     })
-}
-
-/// The credentials in a URL: its password, a login that is nothing but a token, and secret parameters.
-pub fn credentials_in_url(text: &str) -> Vec<String> {
-    url::credentials_in(text)
 }
 
 /// Whether there can be workspaces other than `default`. An unknown backend is left to say so itself.

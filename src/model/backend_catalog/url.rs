@@ -62,8 +62,8 @@ pub fn split_port(host: &str) -> (&str, Option<&str>) {
     host.rsplit_once(':').filter(|_| !host.ends_with(']')).map_or((host, None), |(name, port)| (name, Some(port)))
 }
 
-/// As they were typed, and decoded.
-pub fn credentials_in(text: &str) -> Vec<String> {
+/// A password, a login that is nothing but a token, and secret parameters: each as it was typed, and decoded.
+pub fn credentials_in_url(text: &str) -> Vec<String> {
     let Some((_, rest)) = text.split_once("://") else { return Vec::new() };
     let login = end_of_login(rest).map(|at| &rest[..at]);
     let in_login = login.and_then(|login| {

@@ -143,9 +143,7 @@ fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journa
     let (readiness, location) = (readiness?, &project.location);
     let state = match readiness {
         Readiness::Ready => location.state_id(),
-        Readiness::AwaitsRewrite | Readiness::NoWorkspace => {
-            location.state_id_of(&location.expected_backend(), location.workspace_name())
-        }
+        Readiness::AwaitsRewrite | Readiness::NoWorkspace => location.expected_state_id(),
     };
     (journal.workspace, journal.backend) = (Some(state.workspace().into()), Some(state.described()));
     match readiness {
