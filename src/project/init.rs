@@ -84,8 +84,9 @@ impl<'a> Init<'a> {
     pub(super) fn is_due(&mut self, project: &Project) -> Result<bool> {
         let decision = self.decide(project);
         if decision == Decision::IfOutdated
-            && InitRecord::is_current(project.engine, &project.location, self.inputs(project))?
-            && (!self.policy.is_the_task || InitRecord::is_still_installed(&project.location))
+            && let Some(record) = InitRecord::read(&project.location.data_dir)
+            && record.is_current(project.engine, &project.location, self.inputs(project))?
+            && (!self.policy.is_the_task || record.is_still_installed(&project.location))
         {
             (self.has_succeeded, self.next_attempt) = (true, Some(Attempt::AfterSkip));
             return Ok(false);

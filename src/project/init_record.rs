@@ -77,11 +77,6 @@ pub fn installed(location: &Location) -> String {
 }
 
 impl InitRecord {
-    /// Whether nothing that the last init installed has been removed since.
-    pub fn is_still_installed(location: &Location) -> bool {
-        Self::read(&location.data_dir).is_some_and(|record| record.installed == installed(location))
-    }
-
     pub fn read(data_dir: &Path) -> Option<Self> {
         files::read_cache(&path(data_dir))
     }
@@ -121,12 +116,16 @@ impl InitRecord {
         ]))
     }
 
-    /// Whether an init with these inputs could change nothing.
-    pub fn is_current(engine: &Engine, location: &Location, inputs: Option<String>) -> Result<bool> {
-        let Some(record) = Self::read(&location.data_dir) else { return Ok(false) };
-        Ok(Some(record.inputs) == inputs
-            && record.results == results(location)
-            && record.version == *engine.version()?)
+    /// Whether an init with these inputs would write the same again.
+    pub fn is_current(&self, engine: &Engine, location: &Location, inputs: Option<String>) -> Result<bool> {
+        Ok(inputs.as_ref() == Some(&self.inputs)
+            && self.results == results(location)
+            && self.version == *engine.version()?)
+    }
+
+    /// Whether nothing that the last init installed has been removed since.
+    pub fn is_still_installed(&self, location: &Location) -> bool {
+        self.installed == installed(location)
     }
 
     pub fn write(engine: &Engine, location: &Location, inputs: Option<String>) -> Result<()> {

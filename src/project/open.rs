@@ -77,15 +77,8 @@ impl<'a> Project<'a> {
             None => Locks::for_reader(&source.dir, access, &engine.environment.claimant(None))?,
         };
         let working_dir = engine.working_dir()?;
-        // A reader that names its backend takes nothing from the last init, not even the selected workspace.
-        let is_on_its_own = writer.is_none() && source.has_backend_options();
-        let data_dir = if is_on_its_own {
-            engine.scratch().new_path("no-data")?
-        } else {
-            engine.environment.data_dir(&working_dir)
-        };
-        match InitRecord::read(&engine.environment.data_dir(&working_dir)).and_then(|record| record.version_of(engine))
-        {
+        let data_dir = engine.environment.data_dir(&working_dir);
+        match InitRecord::read(&data_dir).and_then(|record| record.version_of(engine)) {
             Some(version) => engine.assume_version(version),
             None if writer.is_some() => engine.ask_version()?,
             None => {}
@@ -99,6 +92,9 @@ impl<'a> Project<'a> {
         };
         let config =
             if source.has_no_project { Config::empty(&working_dir) } else { Config::read(&working_dir, is_tofu) };
+        // A reader that names its backend takes nothing from the last init, not even the selected workspace.
+        let is_on_its_own = writer.is_none() && source.has_backend_options();
+        let data_dir = if is_on_its_own { engine.scratch().new_path("no-data")? } else { data_dir };
         let location = Location::of(&config, source, &engine.environment, data_dir)?;
         let values = Values::gather(engine, source, &config, &location, &mut transcript.secrets)?;
         if let Some(selected) = &location.ignored_selection {
@@ -124,8 +120,9 @@ impl<'a> Project<'a> {
 
     pub fn lock_state(&mut self) -> Result<()> {
         let timeout = self.commands.lock_timeout.map_or(LOCK_TIMEOUT, Duration::from_secs);
-        self.transcript.live.will_lock(&self.location.state_id(), &self.transcript.secrets);
-        self.locks.lock_state(&self.location.state_id(), timeout)
+        let state = self.location.state_id();
+        self.transcript.live.will_lock(&state, &self.transcript.secrets);
+        self.locks.lock_state(&state, timeout)
     }
 
     /// The variables for a command other than plan and destroy, if it may need them and the engine takes them.

@@ -42,6 +42,10 @@ impl SecretPlaces {
         Self { places: walk.places, originals }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
     /// Each as `tags.Pin` or `disk.0.key`.
     pub fn paths(&self) -> Vec<String> {
         self.places.iter().map(|place| place.join(".")).collect()

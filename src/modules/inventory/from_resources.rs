@@ -24,7 +24,7 @@ impl Instance<'_> {
         Host { name: names::safe(&name), ..Host::declared(own_name, groups, variables, self.origin) }
     }
 
-    /// The host of any other resource, and whether a secret of the instance has gone into more than `withheld`.
+    /// The host of any other resource, and whether its name or its variables hold a secret of the instance.
     pub fn into_machine(self, addresses: Vec<String>, preferences: &[Preference], keeps_secrets: bool) -> (Host, bool) {
         let Self { origin, mut attributes, secret_places } = self;
         let name = hostnames::preferred(preferences, &attributes);
@@ -32,18 +32,14 @@ impl Instance<'_> {
             true => (Map::new(), Vec::new()),
             false => (secret_places.remove_from(&mut attributes), secret_places.paths()),
         };
-        let holds_secrets = match keeps_secrets {
-            true => !secret_places.paths().is_empty(),
-            false if withheld.is_empty() => false,
-            false => {
-                let is_withheld = |address: &String| {
-                    withheld.iter().any(|(name, whole)| {
-                        whole.to_string().contains(address) && !attributes[name].to_string().contains(address)
-                    })
-                };
-                name != hostnames::preferred(preferences, &attributes) || addresses.first().is_some_and(is_withheld)
-            }
+        let is_withheld = |address: &String| {
+            withheld.iter().any(|(name, whole)| {
+                whole.to_string().contains(address) && !attributes[name].to_string().contains(address)
+            })
         };
+        let is_named_or_reached_by_secret =
+            || name != hostnames::preferred(preferences, &attributes) || addresses.first().is_some_and(is_withheld);
+        let holds_secrets = !secret_places.is_empty() && (keeps_secrets || is_named_or_reached_by_secret());
         let mut variables = into_map(attributes);
         let prefixed: Vec<String> = variables.keys().filter(|name| reserved::is_reserved(name)).cloned().collect();
         for plain in &prefixed {

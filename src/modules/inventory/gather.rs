@@ -137,7 +137,7 @@ impl<'a> Gathering<'a> {
     fn add_instance(&mut self, mut instance: Instance, resource_name: &str, links: &Links) -> Result<()> {
         let kind = instance.origin.kind.as_str();
         if matches!(kind, "ansible_group" | "ansible_host") {
-            self.holds_secrets |= !instance.secret_places.paths().is_empty();
+            self.holds_secrets |= !instance.secret_places.is_empty();
         }
         match kind {
             "ansible_group" => {

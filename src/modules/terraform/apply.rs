@@ -83,7 +83,7 @@ pub fn apply(
     plan.ask_details(project)?;
     plan.introduce(&mut project.transcript.live);
     let (run, mut progress) = project.transcript.run(project.engine, &command, logging)?;
-    if plan.origin.is_remote && run.rc != 0 && Failure::of(&command, run.clone()).cause == Cause::RunIsEmpty {
+    if plan.origin.is_remote && run.rc != 0 && Cause::read(command.verb, &run.stderr) == Cause::RunIsEmpty {
         return Ok(None);
     }
     let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));

@@ -43,7 +43,7 @@ pub fn reply(
     request: &Request,
     engine: &Engine,
     transcript: &Transcript,
-    mut journal: Journal,
+    journal: Journal,
     result: Result<()>,
 ) -> Reply {
     let secrets = &transcript.secrets;
@@ -73,7 +73,9 @@ pub fn reply(
     reply.fields.iter_mut().for_each(|(key, value)| mask_field(key, value, secrets, &mut names));
 
     let (mut stdout, stderr) = engine_text(&journal, failure, transcript);
-    if let Some(diff) = diff(&journal, transcript).filter(|_| request.mode.diff) {
+    if request.mode.diff
+        && let Some(diff) = diff(&journal, transcript)
+    {
         reply.set("diff", json!({"prepared": trim::from_plan_on(&diff)}));
     }
     match &result {
@@ -82,13 +84,14 @@ pub fn reply(
         }
         Ok(()) => {
             if request.is_preview() {
-                reply.set("planned_outputs", hide_sensitive(std::mem::take(&mut journal.planned_outputs), secrets));
+                reply.set("planned_outputs", hide_sensitive(journal.planned_outputs, secrets));
             }
-            let outputs = std::mem::take(&mut journal.outputs);
-            if !request.hides_sensitive_outputs {
-                reply.register_secrets(request.mode, || registrable(&outputs, secrets));
-            }
-            let outputs = if request.hides_sensitive_outputs { hide_sensitive(outputs, secrets) } else { outputs };
+            let outputs = if request.hides_sensitive_outputs {
+                hide_sensitive(journal.outputs, secrets)
+            } else {
+                reply.register_secrets(request.mode, || registrable(&journal.outputs, secrets));
+                journal.outputs
+            };
             reply.fields.insert("outputs".into(), outputs.into());
         }
         Err(error) => {
