@@ -123,6 +123,16 @@ pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+/// On a read-only file system, removing fails even where there is no such file. That is no error here.
+pub fn remove_if_present(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound && path.exists() => {
+            Err(error).with_context(|| format!("cannot remove {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Finds many strings at once, preferring the longest of those that start first.
 pub fn searcher<T: AsRef<[u8]>>(strings: impl IntoIterator<Item = T>) -> AhoCorasick {
     let built = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(strings);

@@ -78,9 +78,8 @@ pub fn list(value: Value) -> Option<Vec<Value>> {
 fn split_at_commas(text: &str) -> Vec<Value> {
     let (mut in_key, mut escaped, mut previous) = (false, false, ' ');
     let is_separator = |c: char| {
-        match c {
-            '"' if !escaped => in_key = !in_key && previous == '[',
-            _ => {}
+        if c == '"' && !escaped {
+            in_key = !in_key && previous == '[';
         }
         escaped = c == '\\' && !escaped;
         previous = c;

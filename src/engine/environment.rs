@@ -93,14 +93,9 @@ impl Environment {
             let files =
                 self.cli_config_files().into_iter().take(if self.get("TF_CLI_CONFIG_FILE").is_some() { 1 } else { 2 });
             let setting = |line: &str| {
-                hcl::constant_of(
-                    line.trim()
-                        .strip_prefix("plugin_cache_dir")?
-                        .trim()
-                        .strip_prefix('=')?
-                        .replace("${", "$${")
-                        .as_str(),
-                )
+                let expression = line.trim().strip_prefix("plugin_cache_dir")?.trim().strip_prefix('=')?;
+                // Here `${NAME}` is an environment variable, not a template.
+                hcl::constant_of(&expression.replace("${", "$${"))
             };
             let typed =
                 files.filter_map(|file| hcl::read_text(&file)).find_map(|text| text.lines().find_map(setting))?;
@@ -169,24 +164,18 @@ impl Environment {
         if command.answer.is_some() {
             set("TF_INPUT", None);
         }
-        // Flags meant for every operation, such as -input=false, would make our own helper commands fail.
         if command.ignores_user_flags {
             set(&flags_variable(command.verb), None);
         }
+        // Flags meant for every operation, such as -input=false, would make our own helper commands fail.
         if command.ignores_user_flags || !matches!(command.verb, "init" | "plan" | "apply" | "destroy") {
             set("TF_CLI_ARGS", None);
         }
         if !command.hidden_flags.is_empty() {
             let name = flags_variable(command.verb);
             let quoted = command.hidden_flags.iter().map(|flag| format!("'{}'", flag.replace('\'', r#"'"'"'"#)));
-            let flags = self
-                .get(&name)
-                .filter(|_| !command.ignores_user_flags)
-                .map(String::from)
-                .into_iter()
-                .chain(quoted)
-                .collect::<Vec<_>>()
-                .join(" ");
+            let users = self.get(&name).filter(|_| !command.ignores_user_flags).map(String::from);
+            let flags = users.into_iter().chain(quoted).collect::<Vec<_>>().join(" ");
             ensure!(
                 flags.len() <= LONGEST_VARIABLE && !flags.contains('\0'),
                 "values that only the engine can interpret must go through the environment, which takes \

@@ -64,17 +64,13 @@ pub fn backend_settings(settings: &Map<String, Value>, files: &[PathBuf], scratc
     let mut inputs = Inputs::default();
     let mut text = String::new();
     for (name, value) in settings {
-        ensure!(is_identifier(name), "backend_config: {name:?} is not the name of a setting");
-        match value {
-            // Only the backend's schema tells an object from text that looks like one, such as a JSON key.
-            Value::String(typed)
-                if typed.trim_start().starts_with(['{', '[']) && typed.len() <= LONGEST_HIDDEN_SETTING =>
-            {
-                inputs.hidden_flags.push(format!("-backend-config={name}={typed}"));
+        refuse_odd_name(name)?;
+        // Only the backend's schema tells an object from text that looks like one, such as a JSON key.
+        match value.as_str().filter(|typed| typed.trim_start().starts_with(['{', '['])) {
+            Some(typed) if typed.len() <= LONGEST_HIDDEN_SETTING => {
+                inputs.hidden_flags.push(format!("-backend-config={name}={typed}"))
             }
-            Value::String(typed) if typed.trim_start().starts_with(['{', '[']) && hcl::is_expression(typed) => {
-                text += &format!("{name} = (\n{typed}\n)\n");
-            }
+            Some(typed) if hcl::is_expression(typed) => text += &format!("{name} = (\n{typed}\n)\n"),
             _ => text += &setting_in_hcl(name, value),
         }
     }
@@ -90,11 +86,13 @@ pub fn backend_settings(settings: &Map<String, Value>, files: &[PathBuf], scratc
 
 /// Settings as the body of a block.
 pub fn settings_in_hcl(settings: &Map<String, Value>) -> Result<String> {
-    let line = |(name, value): (&String, &Value)| {
-        ensure!(is_identifier(name), "backend_config: {name:?} is not the name of a setting");
-        Ok(setting_in_hcl(name, value))
-    };
-    settings.iter().map(line).collect()
+    settings.iter().map(|(name, value)| refuse_odd_name(name).map(|()| setting_in_hcl(name, value))).collect()
+}
+
+/// The name goes into HCL as it is.
+fn refuse_odd_name(name: &str) -> Result<()> {
+    ensure!(is_identifier(name), "backend_config: {name:?} is not the name of a setting");
+    Ok(())
 }
 
 fn setting_in_hcl(name: &str, value: &Value) -> String {

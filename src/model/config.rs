@@ -1,6 +1,6 @@
 //! The configuration on disk, as far as we can read it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,7 +11,6 @@ use super::address::qualified;
 use super::hcl;
 use super::hcl::{Attribute, Block, Body};
 use crate::files;
-use crate::files::file_names;
 
 /// Holds the blocks for `forget`, `moves` and `imports` while a plan is made.
 pub const GENERATED_FILE: &str = "ansible-terraform-generated.tf";
@@ -53,7 +52,7 @@ pub struct Config {
 impl Module {
     /// `is_tofu` may have to wait for a process, so it is asked only if there are `.tofu` files.
     fn read(dir: &Path, is_tofu: &dyn Fn() -> bool) -> Self {
-        let Ok(names) = file_names(dir) else {
+        let Ok(names) = files::file_names(dir) else {
             return Self { files: vec![SourceFile { path: dir.into(), is_override: true, body: None }] };
         };
         let reads_tofu_files =
@@ -127,7 +126,7 @@ impl Module {
             let name = match block.kind.as_str() {
                 "provider" => block.name(),
                 "resource" | "data" | "ephemeral" if block.body.attribute("provider").is_none() => {
-                    block.name().split('_').next().unwrap_or_default()
+                    block.implied_provider()
                 }
                 _ => continue,
             };
@@ -139,7 +138,7 @@ impl Module {
 
     /// The source of each module call, in order of name.
     fn calls(&self) -> Vec<(&str, &str)> {
-        let mut sources = std::collections::BTreeMap::new();
+        let mut sources = BTreeMap::new();
         for block in self.blocks_of("module") {
             let source = sources.entry(block.name()).or_insert("");
             *source = block.body.text("source").unwrap_or(source);
@@ -210,7 +209,7 @@ impl Config {
                     "terraform" => block.to_string(),
                     "module" | "provider" => format!("{} {} {}", block.name(), source("source"), source("version")),
                     "resource" | "data" | "ephemeral" => {
-                        format!("{} {}", block.name().split('_').next().unwrap_or_default(), source("provider"))
+                        format!("{} {}", block.implied_provider(), source("provider"))
                     }
                     _ => continue,
                 };

@@ -108,12 +108,12 @@ impl From<FullDifference> for Difference {
         let flags = |raw: &Option<Box<RawValue>>| {
             raw.as_deref().filter(|raw| raw.get().contains("true")).map(files::parse_json)
         };
-        let creates_secrets = flags(&full.after_sensitive)
-            .is_some_and(|marks| flags(&full.after_unknown).is_some_and(|unknown| overlap(&marks, &unknown)));
-        for (value, marks) in [(full.before, full.before_sensitive), (full.after, full.after_sensitive)] {
-            if let (Some(value), Some(marks)) = (value, marks.filter(|marks| marks.get().contains("true"))) {
-                collect_marked(files::parse_json(&value), &files::parse_json(&marks), &mut secrets);
-            }
+        let (before_marks, after_marks) = (flags(&full.before_sensitive), flags(&full.after_sensitive));
+        let creates_secrets = after_marks
+            .as_ref()
+            .is_some_and(|marks| flags(&full.after_unknown).is_some_and(|unknown| overlap(marks, &unknown)));
+        for (value, marks) in [full.before.zip(before_marks), full.after.zip(after_marks)].into_iter().flatten() {
+            collect_marked(files::parse_json(&value), &marks, &mut secrets);
         }
         secrets.dedup();
         Self {

@@ -94,6 +94,7 @@ impl Progress {
     }
 }
 
+#[cfg(test)]
 impl FromIterator<Event> for Progress {
     fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
         let mut progress = Self::default();

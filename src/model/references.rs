@@ -242,7 +242,7 @@ impl<'a> References<'a> {
     /// A resource needs its provider's configuration, which a module inherits from its callers.
     fn connect_provider(&mut self, scope: &str, resource: &str, file: &'a SourceFile, block: &'a Block) {
         let chosen = block.body.attribute("provider").and_then(|attribute| attribute.usage.references.first());
-        let implied = || block.name().split('_').next().unwrap_or_default().to_string();
+        let implied = || block.implied_provider().to_string();
         let found = self.find_provider(scope, &chosen.map_or_else(implied, |reference| reference.names.join(".")));
         if let (Some(from), Some(to)) = (self.find(&qualified(scope, resource)), found) {
             let line = chosen.map_or(block.line, |reference| reference.line);

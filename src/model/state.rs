@@ -263,7 +263,7 @@ impl State {
         let mut state = Self { serial: stored.serial, outputs: stored.outputs(), ..Self::default() };
         state.lineage = stored.lineage;
         for mut resource in stored.resources.into_iter().flatten() {
-            state.providers.insert(provider_of(&resource.provider));
+            state.providers.insert(resource.provider());
             for Condensed { key, secrets, instance } in std::mem::take(&mut resource.instances) {
                 let address = resource.address(key.as_ref());
                 state.instances.push(Instance { address, is_managed: resource.is_managed(), ..instance });

@@ -14,7 +14,7 @@ use crate::engine::failure::Failure;
 use crate::model::state::{Outputs, StoredInstance, sensitive_values};
 use crate::notice::Notice;
 use crate::project::reader::Reader;
-use crate::project::source::Source;
+use crate::project::source::{self, Source};
 use crate::secrets::registrable::registrable;
 
 options! {
@@ -63,10 +63,7 @@ impl StateOptions {
         let base = Source::at(self.project_path.as_deref().unwrap_or(".".as_ref()))?;
         let existing = |option: &str, typed: PathBuf| {
             let path = base.resolve(&typed);
-            ensure!(
-                path.exists() && !path.is_dir(),
-                Notice::new(format!("Could not find {option}"), format!(" \"{}\"", path.display()))
-            );
+            source::require_file(option, &path)?;
             Ok(path)
         };
         let all_existing =

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::init::Init;
 use super::open::Project;
 use super::probe::Probe;
-use super::state;
+use super::{source, state};
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::model::backend::Backend;
@@ -99,9 +99,7 @@ pub fn refuse_idle_settings_by_engine(project: &Project, init: &Init) -> Result<
 /// The engine does not notice changed backend settings, and would work on the old state.
 pub fn refuse_other_backend(project: &mut Project, init: &Init) -> Result<()> {
     let (source, recorded) = (project.source, &project.location.backend);
-    if let Some(missing) = source.backend_config_files.iter().find(|file| !file.exists()) {
-        bail!(Notice::new("Could not find backend_config_files", format!(" \"{}\"", missing.display())));
-    }
+    source.backend_config_files.iter().try_for_each(|file| source::require_file("backend_config_files", file))?;
     let wanted = match source.backend_settings() {
         Ok(wanted) => wanted,
         Err(file) => ask_for_settings(project, file)?,

@@ -105,9 +105,8 @@ impl<'a> Init<'a> {
         InitFlags {
             reconfigure: *reconfigures,
             upgrade: *upgrades,
-            copy_state: false,
-            skips_backend: false,
             plugin_dirs: plugin_dirs.clone(),
+            ..InitFlags::default()
         }
     }
 
@@ -120,7 +119,7 @@ impl<'a> Init<'a> {
         // `-reconfigure` cannot go with `-force-copy`, and means no more than that the record does not count.
         let record = backend::record_path(&project.location.data_dir);
         let original = files::read_if_present(&record)?;
-        original.iter().try_for_each(|_| fs::remove_file(&record))?;
+        files::remove_if_present(&record)?;
         let outcome = self.run(project, &InitFlags { copy_state: true, reconfigure: false, ..self.flags() });
         if let Some(original) = original.filter(|_| !record.exists()) {
             files::replace_privately(&record, original.as_slice())?;

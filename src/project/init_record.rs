@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -55,15 +54,12 @@ fn results(location: &Location) -> String {
 pub fn installed(location: &Location) -> String {
     // Down to `providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/FILE`. What cannot be listed counts as missing.
     let mut paths = vec![location.data_dir.join("providers"), location.data_dir.join("plugins")];
+    let one_level_down = |path: PathBuf| match path.is_dir() {
+        true => files::file_names(&path).into_iter().flatten().map(|name| path.join(name)).collect(),
+        false => Vec::from_iter(path.exists().then_some(path)),
+    };
     for _ in 0..6 {
-        let inside =
-            |dir: &PathBuf| files::file_names(dir).into_iter().flatten().map(|name| dir.join(name)).collect::<Vec<_>>();
-        paths = paths
-            .iter()
-            .flat_map(
-                |path| if path.is_dir() { inside(path) } else { Vec::from_iter(path.exists().then(|| path.clone())) },
-            )
-            .collect();
+        paths = paths.into_iter().flat_map(one_level_down).collect();
     }
     let manifest: Value = files::read_cache(&config::module_manifest(&location.data_dir)).unwrap_or_default();
     let is_there = |module: &&Value| module["Dir"].as_str().is_some_and(|dir| location.working_dir.join(dir).is_dir());
@@ -82,13 +78,7 @@ impl InitRecord {
     }
 
     pub fn remove(data_dir: &Path) -> Result<()> {
-        let path = path(data_dir);
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() != ErrorKind::NotFound && path.exists() => {
-                Err(error).with_context(|| format!("cannot remove {}", path.display()))
-            }
-            _ => Ok(()),
-        }
+        files::remove_if_present(&path(data_dir))
     }
 
     pub fn version_of(self, engine: &Engine) -> Option<Version> {

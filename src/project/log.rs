@@ -49,17 +49,9 @@ impl Log {
         self.backlog.push_back(Pending::Output { path: path.into(), written: 0 });
     }
 
-    pub fn flush(&mut self, secrets: &Secrets, hides_ids: bool) {
-        self.write(secrets, None, hides_ids);
-    }
-
-    /// Like `flush`, when the last entry is still growing and may be shown only up to `length`. With
+    /// Writes the backlog. With `last_length`, its last entry is still growing and may be shown only that far. With
     /// `hides_ids`, objects' IDs are left out, since one could be a secret that is not known yet.
-    pub fn follow(&mut self, secrets: &Secrets, length: u64, hides_ids: bool) {
-        self.write(secrets, Some(length), hides_ids);
-    }
-
-    fn write(&mut self, secrets: &Secrets, last_length: Option<u64>, hides_ids: bool) {
+    pub fn write(&mut self, secrets: &Secrets, last_length: Option<u64>, hides_ids: bool) {
         while let Some(mut entry) = self.backlog.pop_front() {
             let limit = last_length.filter(|_| self.backlog.is_empty());
             let outcome = match &mut entry {

@@ -1,12 +1,10 @@
 //! Opens a project directory: locks it, reads its configuration, and learns its secrets.
 
-use std::fs;
 use std::fs::File;
-use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::init_record::InitRecord;
 use super::location::Location;
@@ -71,7 +69,8 @@ impl<'a> Project<'a> {
         let locks = match &writer {
             Some(writer) => {
                 let locks = Locks::for_writer(&source.dir, access, writer.claimant)?;
-                remove_leftover(&source.dir.join(GENERATED_FILE))?;
+                // A living task holds the directory exclusively while its generated file exists, so this is a dead task's.
+                files::remove_if_present(&source.dir.join(GENERATED_FILE))?;
                 locks
             }
             None => Locks::for_reader(&source.dir, access, &engine.environment.claimant(None))?,
@@ -206,15 +205,5 @@ impl<'a> Project<'a> {
     /// See [`Transcript::run_to_success`].
     pub fn run(&mut self, command: &Command) -> Result<Finished> {
         self.transcript.run_to_success(self.engine, command)
-    }
-}
-
-/// A living task holds the directory exclusively while its generated file exists, so this one is a dead task's.
-fn remove_leftover(generated: &Path) -> Result<()> {
-    match fs::remove_file(generated) {
-        Err(error) if generated.exists() => {
-            Err(error).with_context(|| format!("cannot remove the leftover {}", generated.display()))
-        }
-        _ => Ok(()),
     }
 }

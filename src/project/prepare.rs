@@ -42,13 +42,14 @@ pub fn prepare(project: &mut Project, init: &mut Init, needs: Needs) -> Result<R
     if init.footprint == Footprint::Nothing && providers::is_pending_without_init(project, replacements) {
         return Ok(Readiness::AwaitsRewrite);
     }
-    let initialised = match init.is_due(project)? {
-        true if init.policy.migrates => match migrate::run(project, init)? {
-            true => Ok(()),
-            false => return Ok(Readiness::AwaitsRewrite),
-        },
-        true => init.run_in_place(project),
-        false => plugin_cache::protect(project),
+    let initialised = if !init.is_due(project)? {
+        plugin_cache::protect(project)
+    } else if !init.policy.migrates {
+        init.run_in_place(project)
+    } else if migrate::run(project, init)? {
+        Ok(())
+    } else {
+        return Ok(Readiness::AwaitsRewrite);
     };
     // Init fails on a state that names a provider which no longer exists, but it has set up the backend by then.
     let may_be_mended =
@@ -56,14 +57,13 @@ pub fn prepare(project: &mut Project, init: &mut Init, needs: Needs) -> Result<R
     if initialised.as_ref().is_err_and(|error| !may_be_mended(error)) {
         return initialised.map(|()| Readiness::Ready);
     }
-    if !project.location.is_recorded && project.config.root.backend().is_none() {
-        identity::refuse_idle_settings_by_engine(project, init)?;
-    }
-    if project.location.is_recorded && !init.has_succeeded {
-        identity::refuse_other_backend(project, init)?;
-    }
     if project.location.is_recorded {
+        if !init.has_succeeded {
+            identity::refuse_other_backend(project, init)?;
+        }
         identity::refuse_overridden_block(project, init, is_destroy)?;
+    } else if project.config.root.backend().is_none() {
+        identity::refuse_idle_settings_by_engine(project, init)?;
     }
     let backend = &project.location.backend;
     let ignores_file =

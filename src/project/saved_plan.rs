@@ -155,7 +155,6 @@ impl SavedPlan {
             None => project.engine.run(&self.show_command(project)?)?,
         };
         let mut details = answers::plan(&run.stdout, self.origin.clone())?;
-
         if !project.engine.has(Feature::PLANNED_OUTPUTS)? {
             details.compare_outputs_with(self.before(project)?.outputs());
         }

@@ -49,3 +49,11 @@ impl Source {
         self.dir.join(typed).components().collect()
     }
 }
+
+/// Refuses a path in `option` that leads to no file. A pipe counts as one.
+pub fn require_file(option: &str, path: &Path) -> Result<(), Notice> {
+    if path.exists() && !path.is_dir() {
+        return Ok(());
+    }
+    Err(Notice::new(format!("Could not find {option}"), format!(" \"{}\"", path.display())))
+}

@@ -98,7 +98,7 @@ impl Transcript {
             if let (Ok(()), Some(log), Logging::Live | Logging::UpToProvisioners) =
                 (events.catch_up(), &mut self.log, logging)
             {
-                log.follow(&self.secrets, events.showable_length(), logging == Logging::UpToProvisioners);
+                log.write(&self.secrets, Some(events.showable_length()), logging == Logging::UpToProvisioners);
             }
             self.live.follow(&mut events, &mut self.secrets);
         });
@@ -132,7 +132,7 @@ impl Transcript {
 
     pub fn flush_log(&mut self) {
         let Some(log) = &mut self.log else { return };
-        log.flush(&self.secrets, self.hides_ids);
+        log.write(&self.secrets, None, self.hides_ids);
         if let Some(error) = log.error.take() {
             self.warn(Notice::new("log_file is incomplete", format!(": {error}")));
         }

@@ -7,6 +7,7 @@
 use serde_json::{Map, Value};
 
 use super::known::Secrets;
+use super::ledger::SHORTEST_NUMBER;
 use crate::model::credentials::{is_credential, with_telling_name};
 use crate::model::state::{Stored, StoredInstance};
 
@@ -16,8 +17,6 @@ const UNTELLING_NAMES: [&str; 3] = ["custom_data", "raw_key", "rsa_encrypted_key
 const REFERENCE_ENDINGS: [&str; 5] = ["_id", "_ids", "_arn", "_name", "_type"];
 /// A name is weak evidence, so shorter text under it is not looked for in other attributes.
 const SHORTEST_COPIED: usize = 8;
-/// A shorter number is far likelier to be a count or a size.
-const SHORTEST_NUMBER: usize = 4;
 
 /// The secret places in the attributes of one instance. Null and empty values are never among them.
 pub struct SecretPlaces {

@@ -13,7 +13,7 @@ use crate::model::hcl;
 
 const SHORTEST_KEY: usize = 8;
 /// In an object, a shorter number is a count or a size.
-const SHORTEST_NUMBER: usize = 4;
+pub const SHORTEST_NUMBER: usize = 4;
 
 /// Why a string is under suspicion, from the weakest ground to the strongest. The strongest that was seen counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -16,7 +16,7 @@ impl Squeezed {
         while let Some(&byte) = original.get(index) {
             let rest = &original[index..];
             let (kept, length) = match byte {
-                0x1b if color_code_length(rest).is_some() => (None, color_code_length(rest).unwrap_or(1)),
+                0x1b => color_code_length(rest).map_or((Some(byte), 1), |length| (None, length)),
                 0xe2 if rest.starts_with(BOX_SIDE.as_bytes()) => (Some(b' '), BOX_SIDE.len()),
                 _ if byte.is_ascii_whitespace() => (Some(b' '), 1),
                 _ => (Some(byte), 1),

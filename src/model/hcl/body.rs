@@ -100,4 +100,9 @@ impl Block {
     pub fn name(&self) -> &str {
         self.labels.first().map_or("", String::as_str)
     }
+
+    /// The provider of a resource or data source that names none: `aws` for `aws_instance`.
+    pub fn implied_provider(&self) -> &str {
+        self.name().split('_').next().unwrap_or_default()
+    }
 }

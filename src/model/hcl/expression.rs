@@ -39,7 +39,7 @@ impl<'a> Parser<'a> {
     }
 
     /// An expression with nothing after it.
-    pub fn sole_expression(&mut self) -> Parsed<Option<Value>> {
+    fn sole_expression(&mut self) -> Parsed<Option<Value>> {
         let value = self.expression()?;
         require(self.cursor.ahead().is_empty()).map(|()| value)
     }

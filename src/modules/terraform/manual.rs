@@ -2,6 +2,7 @@
 
 use super::options::Options;
 use crate::ansible::docs::{Manual, ResultKey};
+use crate::modules::reading;
 
 pub const MANUAL: Manual = Manual {
     name: "terraform",
@@ -67,12 +68,7 @@ pub const MANUAL: Manual = Manual {
             "always",
             "The workspace that was used. On HCP Terraform, the name that the service knows.",
         ),
-        ResultKey(
-            "backend",
-            "dict",
-            "once the state is known",
-            "The `type` of backend, and the `location` of the state as one line with no credentials.",
-        ),
+        reading::BACKEND,
         ResultKey(
             "outputs",
             "dict",
@@ -139,6 +135,6 @@ pub const MANUAL: Manual = Manual {
             "once the engine has answered",
             "Its `name`, which is `terraform` or `opentofu`, and its `version`.",
         ),
-        ResultKey("steps", "list", "always", "`command`, `rc` and `seconds` of each process that ran."),
+        reading::STEPS,
     ],
 };

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::options::{Options, Wanted};
 use super::validate;
-use super::validate::{Shaping, Used};
+use super::validate::Shaping;
 use crate::ansible::call::Mode;
 use crate::engine::cli::Engine;
 use crate::engine::commands::Commands;
@@ -20,7 +20,7 @@ use crate::policy::init::InitPolicy;
 use crate::policy::refactor::{Import, Move, Refactors};
 use crate::project::init::Footprint;
 use crate::project::providers::Replacement;
-use crate::project::source::Source;
+use crate::project::source::{self, Source};
 
 /// What `state` and `plan_file` mean together. Check mode previews any of these.
 #[derive(Debug, PartialEq)]
@@ -204,7 +204,7 @@ impl Request {
         let files = ("variables_files", !self.source.variables_files.is_empty());
         [files, targets, excludes, replace, no_refresh, refresh_only, forget, moves, imports]
             .into_iter()
-            .filter_map(name_if_used)
+            .filter_map(|(name, is_used)| is_used.then_some(name))
     }
 
     fn refuse_missing_files(&self) -> Result<()> {
@@ -215,14 +215,12 @@ impl Request {
         };
         let for_init = self.source.backend_config_files.iter().filter(|_| self.init.is_allowed);
         for (option, path) in needed.into_iter().chain(for_init.map(|file| ("backend_config_files", file.as_path()))) {
-            let advice = if option == "plan_file" {
-                ". Save one with state: planned, or drop plan_file to plan and apply in one task"
-            } else {
-                ""
-            };
-            let missing =
-                || Notice::new(format!("Could not find {option}"), format!(" \"{}\"{advice}", path.display()));
-            ensure!(path.exists() && !path.is_dir(), missing());
+            source::require_file(option, path).map_err(|missing| match option {
+                "plan_file" => {
+                    missing.and("Save one with state: planned, or drop plan_file to plan and apply in one task")
+                }
+                _ => missing,
+            })?;
         }
         Ok(())
     }
@@ -259,8 +257,4 @@ impl Request {
         }
         Ok(())
     }
-}
-
-fn name_if_used((name, is_used): Used) -> Option<&'static str> {
-    is_used.then_some(name)
 }
