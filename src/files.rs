@@ -1,4 +1,4 @@
-//! Small file and hashing helpers.
+//! Small helpers for files, JSON, digests and searching.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -48,7 +48,8 @@ pub fn read_json<T: DeserializeOwned>(mut source: impl Read) -> serde_json::Resu
     T::deserialize(&mut parser)
 }
 
-/// The same for a part that is in memory, which is several times faster. It has been parsed once, so this cannot fail.
+/// Parses a part of a document that is in memory, which is several times faster than `read_json`. A `RawValue` is valid
+/// JSON, so this cannot fail.
 pub fn parse_json(part: &RawValue) -> Value {
     let mut parser = serde_json::Deserializer::from_str(part.get());
     parser.disable_recursion_limit();

@@ -20,7 +20,8 @@ use crate::system::{memory, process};
 
 /// Terraform or OpenTofu, bound to one project. It asks each question about itself at most once.
 pub struct Engine {
-    /// Or why there is none. That is no error until a command has to run: local state can be read without.
+    /// The program's path, or why it was not found. That is no error until a command has to run, because local state
+    /// can be read without one.
     program: Result<PathBuf, String>,
     project: PathBuf,
     version_query: Cell<Option<Running>>,
@@ -175,7 +176,8 @@ impl Engine {
         let mut env = self.environment.overrides_for(command, self.memory_to_tune_with())?;
         env.extend(self.launcher.overrides().into_iter().chain(extra));
         let forwards_interrupt = self.launcher.forwards_interrupt();
-        // Only init can be told to write state, so only for that is it worth asking Terragrunt.
+        // Of the commands that may be killed, only init can be made to write state by a flag. So only for init is it
+        // worth a process to ask Terragrunt for its flags.
         let added = if command.verb == "init" { self.flags_for("init")? } else { UserFlags::default() };
         let is_expendable = command.writes_no_state(&added);
         self.runner.start(&Invocation {

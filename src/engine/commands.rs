@@ -26,7 +26,8 @@ pub struct Command {
     pub plugin_cache: Option<PathBuf>,
     /// A line for standard input, in case the engine asks a question.
     pub answer: Option<String>,
-    /// It is about another backend than the one that the user's `TF_CLI_ARGS` are for.
+    /// It runs without the user's `TF_CLI_ARGS`, because it is for another backend than the one that those were written
+    /// for.
     pub ignores_user_flags: bool,
     /// A data directory to use instead of the project's.
     pub data_dir: Option<PathBuf>,
@@ -142,7 +143,7 @@ impl Commands {
     }
 
     pub fn init(&self, flags: &InitFlags, backend: &Inputs, variables: &Inputs) -> Command {
-        // Releases from 0.15 to 1.0.9 have no locking flags here, so the default goes unsaid.
+        // Terraform 0.15 to 1.0.9 refuses the locking flags for init, so `-lock=true`, the default, is left out.
         self.lock_timeout(self.start("init").with(["-input=false"]).when(self.skips_lock, "-lock=false"))
             .when(flags.reconfigure, "-reconfigure")
             .when(flags.upgrade, "-upgrade")
@@ -167,8 +168,8 @@ impl Commands {
         command.inputs(variables).with([files::text(plan)])
     }
 
-    /// Told to approve by itself, OpenTofu never confirms a saved run, and nor does Terraform before 1.11. The only
-    /// question that is left is whether to cancel the run after an interrupt.
+    /// This has no `-auto-approve`: with that flag, OpenTofu and Terraform before 1.11 never confirm a saved run. The
+    /// "yes" is for the one question that the engine may ask, whether to cancel the run after an interrupt.
     pub fn apply_remote_run(&self, plan: &Path) -> Command {
         let command = self.operation(self.start("apply").with(["-input=false"])).with([files::text(plan)]);
         Command { answer: Some("yes".into()), ..command }

@@ -52,7 +52,7 @@ impl Environment {
         self.exactly(name).filter(|value| !value.is_empty())
     }
 
-    /// The form in which the model takes the environment.
+    /// `get` as a function, for the model, which may not depend on this type.
     pub fn lookup(&self) -> impl Fn(&str) -> Option<String> {
         |name| self.get(name).map(String::from)
     }
@@ -70,7 +70,7 @@ impl Environment {
         &self.temp_dir
     }
 
-    /// Us, as somebody who takes locks under `name`.
+    /// This process as a taker of locks. Tasks that wait for it see `name`.
     pub fn claimant(&self, name: Option<String>) -> Claimant {
         Claimant { name, temp_dir: self.temp_dir.clone(), ancestors: self.ancestry.tasks.clone() }
     }

@@ -20,7 +20,8 @@ pub fn pull<I: DeserializeOwned>(
     if let Some(stored) = answers::pulled_state(&pulled.stdout).context("cannot read what `state pull` printed")? {
         return Ok(Some(stored).filter(|stored| !stored.is_blank()));
     }
-    // It prints nothing where there is no state, but also where it cannot print. This command says which it is.
+    // `state pull` prints nothing if there is no state, but also if its output cannot be written. `state list` tells
+    // the two apart, because it says when there is no state.
     let stderr = match run(&commands.state_list(variables)) {
         Ok(listed) => listed.stderr,
         Err(error) => error.downcast::<Failure>()?.run.stderr,

@@ -81,7 +81,7 @@ pub fn working_dir(info: &Path, unit: &Path) -> Result<PathBuf> {
     }
     let (info, _) = files::find_json::<Info>(info, |_| true)?
         .context("cannot read `terragrunt info print`; Terragrunt 1.0 is needed")?;
-    // That is its answer, with exit code 0, whenever it fails to prepare the copy.
+    // When Terragrunt fails to prepare the copy, it names the unit itself and still exits with 0.
     ensure!(
         info.working_dir != unit,
         "`terragrunt info print` did not say where the unit runs. If a dependency has no outputs yet, add \"print\" \

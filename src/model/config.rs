@@ -132,7 +132,7 @@ impl Module {
             };
             types.entry(name).or_insert(name.into());
         }
-        // That one is built in.
+        // The provider `terraform` is built in.
         types.into_values().filter(|name| name != "terraform").collect()
     }
 

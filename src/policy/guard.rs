@@ -57,7 +57,8 @@ pub fn waive(guards: &Guards, origin: &Origin, stored: Option<&State>) -> Option
     (!has_rules).then(|| Approved(origin.file.clone()))
 }
 
-/// The same for a remote plan whose JSON we may not read. The service itself ties such a plan to its workspace.
+/// Approves a remote plan whose JSON we may not read, if no rule needs that. The service itself ties such a plan to its
+/// workspace, so being supplied is a reason to look only for a destroy.
 pub fn judge_unseen(guards: &Guards, origin: &Origin, stored: Option<&State>) -> Result<Approved, Notice> {
     let origin = Origin { is_supplied: origin.is_supplied && guards.is_destroy, ..origin.clone() };
     waive(guards, &origin, stored).ok_or(Notice::plain(

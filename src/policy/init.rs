@@ -23,7 +23,8 @@ pub enum Attempt {
     First,
     /// The engine asked for the init that we had skipped.
     AfterSkip,
-    /// It asked although init had run, under `default`: this workspace's state may need more providers.
+    /// The engine asked for init although that had run under `default`. The state of the task's own workspace may need
+    /// more providers.
     InWorkspace,
 }
 

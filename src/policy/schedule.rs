@@ -57,7 +57,8 @@ impl<'a> Schedule<'a> {
     pub fn remaining_scope(&self, so_far: &Outcome) -> Scope {
         let operated = so_far.operated();
         let mut scope = self.scope.clone();
-        // Where the source does not show a trigger, an earlier step may have used it up.
+        // `replace_triggered_by` fires only in the plan that changes the trigger. Where we cannot see the reference, an
+        // earlier step may have changed the trigger already, so these replacements are asked for by name.
         scope.replace.extend(self.changes().filter(|change| change.is_triggered).map(|change| change.address.clone()));
         scope.replace.retain(|address| !operated.contains(address.trim()));
         scope

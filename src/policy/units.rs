@@ -32,7 +32,7 @@ impl Units {
         let known = declared.iter().map(String::as_str).chain(stored.iter().copied());
         let known: Vec<&str> = known.chain(plan.into_iter().flat_map(Plan::addresses)).collect();
         let is_wholly_read = tree.iter().all(|call| call.module.is_wholly_read());
-        // A call that has left the configuration has no source any more, and may have had this one.
+        // A module call that has left the configuration has no source any more, so every `source:` entry selects it.
         let departed = || {
             let modules = known
                 .iter()

@@ -1,6 +1,6 @@
-//! The workspaces of HCP Terraform and Terraform Enterprise. The engine creates one on the slightest occasion under
-//! some blocks, and can neither create nor delete one under others. So each of these is done from a scratch project,
-//! with a block and a selection that suit the purpose.
+//! The workspaces of HCP Terraform and Terraform Enterprise. Under some blocks any init creates a missing workspace,
+//! and under others the engine can neither create nor delete one. So looking for, creating and deleting one are each
+//! done from a scratch project, with a block and a selection that suit the purpose.
 
 use std::time::Duration;
 use std::{fs, thread};
@@ -109,8 +109,9 @@ pub fn can_delete(project: &Project) -> bool {
     matches!(project.location.mapping, None | Some(Mapping::Tags | Mapping::Prefix))
 }
 
-/// The engine deletes only a workspace that is not selected, and under tags only an existing one can be named in
-/// `TF_WORKSPACE`. It does not check the selection in the data directory, so even the last one can go.
+/// The engine refuses to delete the selected workspace, and under tags `TF_WORKSPACE` must name one that exists. The
+/// selection in the data directory is not checked, so we select a made-up name there. That way even the last workspace
+/// can be deleted.
 pub fn delete_tagged(project: &Project, name: &str) -> Result<()> {
     let (scratch, settings) = (project.scratch_project()?, project.backend_flags()?);
     scratch.init(&project.commands, &settings)?;
@@ -129,5 +130,5 @@ pub fn wait_for(project: &Project, run: &RemoteRun) -> Result<bool> {
             return Ok(status == RunStatus::Applied);
         }
     }
-    bail!("the run is still at work")
+    bail!("the remote run has not ended in the time that we wait for it")
 }

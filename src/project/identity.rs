@@ -16,7 +16,7 @@ use crate::model::backend::Backend;
 use crate::model::backend_catalog;
 use crate::notice::Notice;
 
-/// Where there are two candidates, a destroy does not choose.
+/// A destroy that names no workspace could mean `default` or the one selected in the directory, and must not guess.
 pub fn refuse_guessed_workspace(project: &Project) -> Result<()> {
     let Some(selected) = project.location.ignored_selection.as_ref().filter(|_| project.source.state_file.is_none())
     else {
@@ -64,7 +64,8 @@ pub fn refuse_overridden_block(project: &mut Project, init: &Init, is_destroy: b
              and init_reconfigure"
         ),
     );
-    // To initialise once and then leave the settings out is a common way to work, and only a destroy is too much to risk.
+    // Many people give the settings to one init and leave them out afterwards, so that gets only a warning. A destroy
+    // is too much to risk, and a task that may run init can put it right.
     ensure!(!is_destroy && !init.policy.is_allowed, notice.clone());
     project.transcript.warn(notice);
     Ok(())

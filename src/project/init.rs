@@ -116,7 +116,8 @@ impl<'a> Init<'a> {
         if !self.would_ask_about_local_workspaces(project)? {
             return self.run(project, &self.flags());
         }
-        // `-reconfigure` cannot go with `-force-copy`, and means no more than that the record does not count.
+        // `-force-copy` answers the question, but cannot go with `-reconfigure`. That flag only makes init ignore the
+        // backend record, so removing the record has the same effect.
         let record = backend::record_path(&project.location.data_dir);
         let original = files::read_if_present(&record)?;
         files::remove_if_present(&record)?;
@@ -187,7 +188,8 @@ impl<'a> Init<'a> {
         }
     }
 
-    /// If so, no other task may enter the directory until the original is back.
+    /// Whether init changed the dependency lock file in check mode. Other tasks must then stay out of the directory
+    /// until the original is back.
     pub(super) fn has_changed_lock_file(&self) -> bool {
         self.original_lock_file.is_some()
     }

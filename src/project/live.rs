@@ -88,7 +88,7 @@ impl Live {
             "destroy" => Activity::Destroy,
             _ => Activity::Other,
         };
-        // Its addresses are those of the state, which has been read.
+        // A destroy prints only addresses from the state, whose secrets have been learnt by now.
         if activity == Activity::Destroy {
             reporting.key_secrets = KeySecrets::Known;
         }

@@ -25,8 +25,8 @@ pub struct Location {
     pub is_recorded: bool,
     /// The type of backend in the configuration; `None` if we cannot tell.
     pub declared_kind: Option<String>,
-    /// The backend as the block, `TF_CLI_ARGS` and the task's settings give it, with nothing from the last init. `None` if only the
-    /// engine can tell.
+    /// The backend as the block, `TF_CLI_ARGS` and the task's settings give it, with nothing from the last init. `None`
+    /// if only the engine can tell.
     pub wanted: Option<Backend>,
     /// How a hosted backend chooses workspaces. `None` for any other.
     pub mapping: Option<Mapping>,
@@ -157,7 +157,7 @@ impl Location {
         self.local_state_of(&self.backend, self.workspace_name())
     }
 
-    /// The same, or `None` if the recorded or the declared backend is known not to be local.
+    /// The file that holds the state. `None` if the recorded or the declared backend is known not to be local.
     pub fn state_file_if_local(&self) -> Option<PathBuf> {
         let is_local = self.backend.is_local() && self.declared_kind.as_ref().is_none_or(|kind| kind == "local");
         is_local.then(|| self.local_state())

@@ -33,7 +33,8 @@ pub fn run(project: &mut Project, init: &mut Init) -> Result<bool> {
 #[derive(Clone, Copy, PartialEq)]
 enum Survey {
     NothingToCarry,
-    /// Told to reconfigure, the engine would ask about copying the named workspaces, onto themselves.
+    /// Nothing moves, but init still needs `-force-copy`: with `-reconfigure` it would stop to ask whether to copy the
+    /// named workspaces onto themselves.
     SameLocalFiles,
     StateToCarry,
 }
@@ -53,7 +54,7 @@ fn survey(project: &Project) -> Result<Survey> {
     let destination = Probe::of_wanted(project)?;
     if location.differences(&destination.backend).is_empty() {
         if location.backend.is_local() {
-            // Nothing is being migrated, so an emptied file is no destination.
+            // An empty file cannot be a destination that awaits its state here, so it may be what a killed engine left.
             recovery::refuse_truncated(project, &location.local_state())?;
         }
         refuse_sourceless(&destination)?;
@@ -87,7 +88,7 @@ fn survey(project: &Project) -> Result<Survey> {
         if !carried.is_empty() {
             survey = Survey::StateToCarry;
         }
-        // The engine copies a state that has been emptied, too.
+        // The engine also copies a state whose resources have all been destroyed, and that would overwrite the other.
         if !carried.lineage.is_empty()
             && found.state().is_none_or(|found| !found.is_empty() && !found.has_same_content(&carried))
         {

@@ -34,7 +34,7 @@ pub type Run<'a> = &'a dyn Fn(&Command) -> Result<Finished>;
 pub struct Writer<'a> {
     /// The flags for all its commands.
     pub commands: &'a Commands,
-    /// It will need the directory alone, so it had better not share it first.
+    /// It will need the directory to itself, so it takes the exclusive lock from the start.
     pub is_exclusive: bool,
     pub claimant: &'a Claimant,
 }

@@ -49,7 +49,7 @@ fn secure_unsaved_state(project: &mut Project, run: &Finished) -> Result<Option<
     } else {
         file = safeguard(project, file);
     }
-    // It has the secrets that this run created.
+    // The unsaved state has the secrets that this run created, which the backend's does not.
     if let Ok(unsaved) = probe::read_file(project, &file) {
         project.transcript.secrets.learn_state(&unsaved);
     }
@@ -75,7 +75,7 @@ fn safeguard(project: &Project, file: PathBuf) -> PathBuf {
         let _ = fs::remove_file(file);
         return rescued;
     }
-    // Without the copy, the next task only cannot tell whose file it is.
+    // A failure can be ignored: without the copy the next task still finds the file, and only cannot tell whose it is.
     let _ = side_files::keep_copy(project, &file);
     file
 }

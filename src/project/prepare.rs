@@ -88,7 +88,8 @@ pub fn prepare(project: &mut Project, init: &mut Init, needs: Needs) -> Result<R
     if project.engine.launcher.allows_overlap() && !stays_exclusive && !init.has_changed_lock_file() {
         project.locks.share()?;
     }
-    // Pushing a stranded state takes an initialised directory, so that must not be refused.
+    // `state: initialized` is exempt, because the user needs an initialised directory in order to push a stranded
+    // state.
     if !init.policy.is_the_task {
         project.lock_state()?;
         recovery::refuse_forking(project, init)?;

@@ -230,7 +230,8 @@ fn fetch<I: DeserializeOwned>(project: &mut Project, extent: Extent) -> Result<O
             false => state::pull(project),
         });
     }
-    // With no outputs, only the state tells whether there is one. A hook that prints `{}` could pass for none, too.
+    // `output` prints `{}` both for a state without outputs and for no state, so then the state is pulled to tell
+    // which. Under Terragrunt it always is, because a hook could print `{}` too.
     if extent == Extent::Outputs && !project.location.is_hosted() && !project.engine.launcher.adds_output() {
         let outputs = project.ask_outputs()?;
         if !outputs.is_empty() {

@@ -19,7 +19,7 @@ use crate::policy::stranded::{self, Verdict};
 
 /// Refuses a task whose state is incomplete without a side file, and sets aside those that have been recovered.
 pub fn refuse_forking(project: &mut Project, init: &Init) -> Result<()> {
-    // These come first, since they are newer than any backup.
+    // Side files are checked before the backup, because they are newer than any backup.
     refuse_unsaved(project, init.footprint != Footprint::Nothing)?;
     match project.location.state_file_if_local() {
         Some(file) if !init.policy.migrates => refuse_truncated(project, &file),

@@ -111,7 +111,7 @@ impl SavedPlan {
         Ok(self.before.get_or_init(|| read))
     }
 
-    /// The same, if it is at hand.
+    /// The state before the apply, if that takes no reading.
     pub fn known_before(&self) -> Option<&Snapshot> {
         self.before.get()
     }
@@ -164,7 +164,7 @@ impl SavedPlan {
         Ok(&self.details.get_or_init(|| (details, run.stdout)).0)
     }
 
-    /// The same, or `None` if this is a remote plan whose JSON the token may not read.
+    /// The details, or `None` if this is a remote plan whose JSON the token may not read.
     pub fn permitted_details(&self, project: &mut Project) -> Result<Option<&Plan>> {
         if self.is_json_denied.get() {
             return Ok(None);
@@ -199,7 +199,8 @@ impl SavedPlan {
         self.is_pending.then(|| self.details(project)).transpose()
     }
 
-    /// A plan holds no ephemeral values, and OpenTofu compares the others with what it finds around it.
+    /// The variables that the apply needs although it has a saved plan. A plan holds no ephemeral values, and OpenTofu
+    /// refuses a plan whose other values differ from those that it finds in the environment and in variable files.
     pub fn variables_for_apply(&self, project: &mut Project) -> Result<Inputs> {
         let version = project.engine.version()?;
         let is_needed = version.name == Product::OpenTofu || project.values.declarations.may_have_ephemeral();
@@ -248,7 +249,7 @@ fn run_plan(
         return Ok((run, progress));
     }
     let failure = Failure::of(&command, run);
-    // What was planned before the error can show old secrets.
+    // The part of the plan that was printed before the error can show secrets from the state. Reading it learns them.
     if !failure.cause.asks_for_init() {
         let _ = stop::cleaning_up(|| state::read(project));
     }

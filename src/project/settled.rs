@@ -38,7 +38,8 @@ pub fn read(path: &Path, transcript: &mut Transcript) -> Result<Vec<u8>> {
         if length == content.len() as u64 && is_complete(&content) {
             return Ok(content);
         }
-        // With no backup this is the first state, and until that is written the old one is none at all.
+        // Without a backup, the engine is writing the first state. Until it has, "no state" is a true answer, so that
+        // is not worth the long wait.
         let is_being_replaced = is_locked(path) && backup.exists();
         let age = written.elapsed().unwrap_or_else(|_| started.elapsed());
         if age > if is_being_replaced { LONGEST_WRITE } else { USUAL_WRITE } {

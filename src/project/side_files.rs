@@ -97,7 +97,7 @@ pub fn keep_copy(project: &Project, file: &Path) -> Result<()> {
     files::replace_privately(&copies_folder(project).join(name), content.as_slice())
 }
 
-/// The same for an `errored.tfstate` with this content, of which we only know that it is not the task's.
+/// Keeps a copy of an `errored.tfstate` with this content, of which we know only that it is not the task's.
 pub fn keep_foreign_copy(project: &Project, content: &[u8]) -> Result<()> {
     files::replace_privately(&copies_folder(project).join(UNKNOWN_OWNER), content)
 }

@@ -24,7 +24,8 @@ pub fn read(project: &mut Project) -> Result<Snapshot> {
     Ok(snapshot)
 }
 
-/// The same, if that takes no process. `None` leaves a file that we cannot read, such as an encrypted one, to the engine.
+/// The state, if reading it takes no process. `None` leaves a file that we cannot read, such as an encrypted one, to
+/// the engine.
 pub fn read_local(project: &mut Project) -> Option<Snapshot> {
     let snapshot = project.location.is_surely_local.then(|| Snapshot::read(&project.location.local_state()).ok())??;
     project.transcript.secrets.learn_state(&snapshot);

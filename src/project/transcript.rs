@@ -152,7 +152,8 @@ impl Transcript {
         if let Some(hint) = hint.filter(|_| notice.detail.is_empty()) {
             notice.headline += &format!(". {hint}");
         }
-        // A cycle's explanation takes the place of the engine's error.
+        // A message with a detail of its own, such as a cycle's explanation, takes the place of the engine's error.
+        // Only for an unsaved state are both shown, since the engine says why the backend refused it.
         if let Some(failure) =
             failure.filter(|failure| notice.detail.is_empty() || failure.cause == Cause::StateNotSaved)
         {

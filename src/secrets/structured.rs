@@ -28,7 +28,8 @@ impl DistinctNames {
     /// Only an instance key can be a copy of a value, so the names around the keys stay whole.
     pub fn mask_address(&mut self, address: &str, secrets: &Secrets) -> String {
         let Some(start) = address.find("[\"") else { return address.into() };
-        // The letter makes the brackets look like a key, in which a very short secret does not count.
+        // Masking spares a very short secret in an instance key, which it knows by a name before the bracket. So a
+        // letter stands in for the name, and is cut off again.
         let masked = format!("{}{}", &address[..start], &secrets.mask(&format!("a{}", &address[start..]))[1..]);
         self.tell_apart(address, masked)
     }

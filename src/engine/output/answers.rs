@@ -1,5 +1,5 @@
-//! What the commands print that only answer a question of ours. A parser's own message could quote a secret, so
-//! the errors here leave it out. Wrappers and Terragrunt's hooks can print anything before and after an answer.
+//! Parses the output of the commands that only answer a question of ours. A parser's own message could quote a secret,
+//! so the errors here leave it out. Wrappers and Terragrunt's hooks can print anything before and after an answer.
 
 use std::fs;
 use std::fs::File;
@@ -25,7 +25,7 @@ fn find_plan(stdout: &Path) -> Result<(Document, u64)> {
         .context("`show -json` did not print a plan")
 }
 
-/// The same, as it was printed but without anything around it.
+/// The plan's JSON as it was printed, without any text around it.
 pub fn plan_json(stdout: &Path) -> Result<impl Read> {
     let (_, start) = find_plan(stdout)?;
     let mut file = BufReader::new(File::open(stdout)?);

@@ -151,14 +151,15 @@ pub fn has_error(stderr: &Path, is_shared: bool) -> io::Result<bool> {
     files::for_each_line(stderr, |line| {
         let line = plain_line(line);
         found |= line.starts_with("Error: ") && (is_set_off || !is_shared);
-        // This closes the opening list of problems with the CLI configuration, which are not fatal.
+        // Errors in the CLI configuration come first and are not fatal. This line ends them.
         found &= !line.starts_with("As a result of the above problems");
         is_set_off = line.is_empty() || line.starts_with('╷');
     })?;
     Ok(found)
 }
 
-/// The same for standard output under `-json`. `TF_LOG=JSON` writes records of the same level that are no errors.
+/// Whether the standard output of a command with `-json` holds an error. The level alone does not tell, because
+/// `TF_LOG=JSON` writes records of the same level.
 pub fn has_error_record(stdout: &Path) -> io::Result<bool> {
     let mut found = false;
     files::for_each_line(stdout, |line| {

@@ -111,7 +111,7 @@ fn parse_text(line: &str) -> Option<Event> {
     })
 }
 
-/// A quick way past what may be gigabytes of lines.
+/// A cheap test that spares parsing a provisioner's lines, of which there may be gigabytes.
 fn is_provisioner_output(line: &[u8]) -> bool {
     let first_space = line.iter().position(|byte| *byte == b' ' || *byte == b'"').unwrap_or(0);
     [b" (local-exec):".as_slice(), b" (remote-exec):"].iter().any(|name| line[first_space..].starts_with(name))

@@ -38,8 +38,8 @@ pub struct Usage {
     pub references: Vec<Reference>,
     /// It calls a function that gives a new result in every plan.
     pub is_volatile: bool,
-    /// Some of it could not be analysed, so it may refer to anything, and its value is unknown. That is a JSON string
-    /// that we cannot read as a template. In native syntax, such an expression leaves its whole file unread.
+    /// It has a JSON string that we cannot read as a template, so its value is unknown and its references are
+    /// incomplete. In native syntax, such an expression leaves its whole file unread.
     pub is_unread: bool,
     /// Its whole strings, object keys and numbers, as the engine holds them. Left out is whatever may be a secret:
     /// all inside `sensitive(...)`, under a computed key, or under a key, attribute or kind of block that is named

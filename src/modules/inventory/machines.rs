@@ -121,7 +121,8 @@ pub const MACHINES: &[Machine] = &[
     // Telmate's provider for Proxmox.
     yielding(&["proxmox_vm_qemu"], &[own("default_ipv4_address"), own("ssh_host"), own("default_ipv6_address")]),
     yielding(&["proxmox_lxc"], &[own("network.*.ip"), own("network.*.ip6")]),
-    // bpg's. The address that was configured comes first, since a guest also reports those of its own bridges.
+    // bpg's provider for Proxmox. The address that was configured comes first, since a guest also reports those of its
+    // own bridges.
     yielding(
         &["proxmox_virtual_environment_vm", "proxmox_virtual_environment_container"],
         &[

@@ -31,7 +31,7 @@ options! {
     }
 }
 
-/// Those, and the options that name a state.
+/// The inventory's own options, and those that name a state.
 pub fn specs() -> Vec<Spec> {
     let shared = StateOptions::SPECS.iter().filter(|spec| spec.name != "project_path");
     Options::SPECS.iter().chain(shared).copied().collect()

@@ -148,14 +148,15 @@ fn plan_and_act(request: &Request, project: &mut Project, journal: &mut Journal)
         };
         apply::note_outputs(project, after, journal)?;
     }
-    // A plan with nothing to do replaces the JSON of an earlier one too.
+    // Before an apply the JSON has been written above. A plan with nothing to do is written too, so that the file never
+    // shows an earlier plan.
     if !request.mode.check && (request.is_preview() || !plan.is_pending) {
         plan.save_json(project, request.plan_json_file.as_deref())?;
     }
     if let (Intent::SavePlan(file), false) = (&request.intent, request.mode.check) {
         plan.save(project, file)?;
     }
-    // Details that cannot be read have been warned of, and leave only this warning in doubt.
+    // If the details cannot be read, the user has been told so already, and we cannot tell which targets match nothing.
     if !request.scope.targets.is_empty()
         && let Ok(details) = plan.pending_details(project)
     {

@@ -65,7 +65,7 @@ fn refuse_impossible_purge(request: &Request, project: &mut Project) -> Result<(
         let notice = Notice::plain(
             "purge_workspace cannot delete a hosted workspace, unless the block chooses by tags or a prefix",
         );
-        // Where the task names none, this is like `default`, which is never deleted.
+        // A task that names no workspace gets only a warning, much as `default` is never deleted on other backends.
         ensure!(request.source.workspace.as_ref().is_none_or(|name| name == DEFAULT_WORKSPACE), notice.clone());
         project.transcript.warn(notice);
     }

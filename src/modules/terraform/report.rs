@@ -98,7 +98,7 @@ pub fn reply(
             let mut found = diagnostics::parse(&stderr);
             found.extend(diagnostics::parse(&stdout).into_iter().filter(|diagnostic| diagnostic.severity == "warning"));
             reply.set("diagnostics", diagnostics::merged(found));
-            // Ansible prints all of a failed result, and this twice.
+            // Ansible prints all of a failed result, so the text appears twice: as `stdout` and as `stdout_lines`.
             stdout = trim::without_chatter(&stdout);
             if let Some(lock) = failure.and_then(Failure::state_lock) {
                 reply.set("state_lock", lock);

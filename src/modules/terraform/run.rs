@@ -52,7 +52,7 @@ pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Re
     Ok(reply)
 }
 
-/// Every user of the host can read this.
+/// How the task is named to others that wait for its locks. Every user of the host can read this.
 fn holder_name(request: &Request) -> String {
     let workspace = request.source.workspace.as_ref().map(|name| format!(", workspace {name}")).unwrap_or_default();
     if request.mode.no_log {

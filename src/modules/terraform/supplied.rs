@@ -44,7 +44,8 @@ pub fn follow(
     // Applying a saved plan is the one command that does not compare the backend block with what init recorded.
     // Asking the engine for the state does.
     let has_backend = project.config.root.may_have_backend() || !project.location.is_surely_local;
-    // It also finds a backend that never answers while that can still time out. An apply is never killed.
+    // Asking also meets a backend that never answers at a point where `timeout` can still end the task. An apply is
+    // never killed.
     let may_hang = request.timeout.is_some() && !project.location.is_surely_local;
     if (has_backend && !is_initialised || may_hang) && !project.location.is_hosted() {
         state::pull::<serde::de::IgnoredAny>(project)?;

@@ -7,7 +7,7 @@ use crate::model::hcl::{self, Body};
 use crate::notice::Notice;
 use crate::project::open::Project;
 
-/// In a file, which is how the values travel, the engine would only warn of these.
+/// The values reach the engine in a file, and there it only warns of an undeclared variable.
 pub fn refuse_undeclared(project: &Project) -> Result<()> {
     let declarations = &project.values.declarations;
     let describe = |name: &String| match closest(name, declarations.names()) {
