@@ -52,7 +52,7 @@ impl Environment {
         self.exactly(name).filter(|value| !value.is_empty())
     }
 
-    /// The form in which the model takes the environment.
+    /// `get` as a function, for the model, which may not depend on this type.
     pub fn lookup(&self) -> impl Fn(&str) -> Option<String> {
         |name| self.get(name).map(String::from)
     }
@@ -70,7 +70,7 @@ impl Environment {
         &self.temp_dir
     }
 
-    /// Us, as somebody who takes locks under `name`.
+    /// This process as a taker of locks. Tasks that wait for it see `name`.
     pub fn claimant(&self, name: Option<String>) -> Claimant {
         Claimant { name, temp_dir: self.temp_dir.clone(), ancestors: self.ancestry.tasks.clone() }
     }
@@ -93,14 +93,9 @@ impl Environment {
             let files =
                 self.cli_config_files().into_iter().take(if self.get("TF_CLI_CONFIG_FILE").is_some() { 1 } else { 2 });
             let setting = |line: &str| {
-                hcl::constant_of(
-                    line.trim()
-                        .strip_prefix("plugin_cache_dir")?
-                        .trim()
-                        .strip_prefix('=')?
-                        .replace("${", "$${")
-                        .as_str(),
-                )
+                let expression = line.trim().strip_prefix("plugin_cache_dir")?.trim().strip_prefix('=')?;
+                // Here `${NAME}` is an environment variable, not a template.
+                hcl::constant_of(&expression.replace("${", "$${"))
             };
             let typed =
                 files.filter_map(|file| hcl::read_text(&file)).find_map(|text| text.lines().find_map(setting))?;
@@ -113,21 +108,17 @@ impl Environment {
         self.get("TF_WORKSPACE")
     }
 
-    /// The flags that the user adds to the subcommand `verb` through `TF_CLI_ARGS`.
-    pub fn user_flags(&self, verb: &str) -> String {
-        let flags = [self.get("TF_CLI_ARGS"), self.get(&flags_variable(verb))];
-        flags.into_iter().flatten().collect::<Vec<_>>().join(" ").trim().into()
+    /// The flags that the user adds to the subcommand `verb` through `TF_CLI_ARGS` and `TF_CLI_ARGS_verb`.
+    pub fn flags_for(&self, verb: &str) -> UserFlags {
+        let texts = [self.get("TF_CLI_ARGS"), self.get(&flags_variable(verb))];
+        let text = texts.into_iter().flatten().collect::<Vec<_>>().join(" ");
+        // Text with an open quote stays one word, so that it is not taken for no flags. The engine will refuse it.
+        UserFlags(shlex::split(&text).unwrap_or_else(|| vec![text]))
     }
 
-    /// The values that the user gives `flag` in that way, for plans, applies and destroys.
+    /// The values that the user gives `flag` through `TF_CLI_ARGS`, for plans, applies and destroys.
     fn user_flag_values(&self, flag: &str) -> Vec<String> {
         ["plan", "apply", "destroy"].iter().flat_map(|verb| self.flags_for(verb).values(flag)).collect()
-    }
-
-    /// The same flags, split into words.
-    pub fn flags_for(&self, verb: &str) -> UserFlags {
-        // The engine refuses to start on flags that cannot be split, so those can have no effect.
-        UserFlags(shlex::split(&self.user_flags(verb)).unwrap_or_default())
     }
 
     /// The input variables that are set through `TF_VAR_name` or through `-var` in `TF_CLI_ARGS`.
@@ -173,24 +164,18 @@ impl Environment {
         if command.answer.is_some() {
             set("TF_INPUT", None);
         }
-        // Flags meant for every operation, such as -input=false, would make our own helper commands fail.
         if command.ignores_user_flags {
             set(&flags_variable(command.verb), None);
         }
+        // Flags meant for every operation, such as -input=false, would make our own helper commands fail.
         if command.ignores_user_flags || !matches!(command.verb, "init" | "plan" | "apply" | "destroy") {
             set("TF_CLI_ARGS", None);
         }
         if !command.hidden_flags.is_empty() {
             let name = flags_variable(command.verb);
             let quoted = command.hidden_flags.iter().map(|flag| format!("'{}'", flag.replace('\'', r#"'"'"'"#)));
-            let flags = self
-                .get(&name)
-                .filter(|_| !command.ignores_user_flags)
-                .map(String::from)
-                .into_iter()
-                .chain(quoted)
-                .collect::<Vec<_>>()
-                .join(" ");
+            let users = self.get(&name).filter(|_| !command.ignores_user_flags).map(String::from);
+            let flags = users.into_iter().chain(quoted).collect::<Vec<_>>().join(" ");
             ensure!(
                 flags.len() <= LONGEST_VARIABLE && !flags.contains('\0'),
                 "values that only the engine can interpret must go through the environment, which takes \

@@ -1,6 +1,6 @@
-//! The workspaces of HCP Terraform and Terraform Enterprise. The engine creates one on the slightest occasion under
-//! some blocks, and can neither create nor delete one under others. So each of these is done from a scratch project,
-//! with a block and a selection that suit the purpose.
+//! The workspaces of HCP Terraform and Terraform Enterprise. Under some blocks any init creates a missing workspace,
+//! and under others the engine can neither create nor delete one. So looking for, creating and deleting one are each
+//! done from a scratch project, with a block and a selection that suit the purpose.
 
 use std::time::Duration;
 use std::{fs, thread};
@@ -11,7 +11,6 @@ use super::open::Project;
 use super::scratch_project::ScratchProject;
 use crate::engine::commands::Inputs;
 use crate::engine::failure::Failure;
-use crate::engine::inputs;
 use crate::engine::output::answers;
 use crate::engine::output::cause::Cause;
 use crate::engine::output::remote::{self, RunStatus};
@@ -25,7 +24,7 @@ use crate::notice::Notice;
 /// The name that the service knows the task's workspace by, if the task or the block gives one.
 pub fn workspace_name(project: &Project) -> Option<String> {
     let location = &project.location;
-    Some(location.state_id_of(&location.expected_backend(), location.workspace.as_deref()?).workspace().into())
+    location.workspace.is_some().then(|| location.expected_state_id().workspace().into())
 }
 
 /// A `cloud` block for the project's organisation, with `rest` inside. `None` if we cannot tell which that is.
@@ -48,7 +47,7 @@ fn cloud_block(project: &Project, rest: &str) -> Result<Option<String>> {
 /// A scratch project in the task's workspace. Under a `cloud` block that names none, init never creates it.
 fn enter<'a>(project: &Project<'a>) -> Result<Option<(ScratchProject<'a>, String)>> {
     let Some((name, block)) = workspace_name(project).zip(cloud_block(project, "")?) else { return Ok(None) };
-    let scratch = project.scratch_project(&block)?;
+    let scratch = project.scratch_project_with(&block)?;
     scratch.init(&project.commands.in_workspace(Some(&name)), &Inputs::default())?;
     Ok(Some((scratch, name)))
 }
@@ -63,13 +62,12 @@ pub fn is_missing(project: &Project) -> Result<bool> {
 
 /// The outputs for a token that may not read the state. Only a `cloud` block gets at them. `None` if there are none.
 pub fn outputs_alone(project: &Project) -> Result<Option<Outputs>> {
-    let answer = match if project.location.backend.kind == "cloud" { None } else { enter(project)? } {
+    let entered = if project.location.backend.kind == "cloud" { None } else { enter(project)? };
+    let answer = match entered {
         Some((scratch, name)) => scratch
             .run(&project.commands.in_workspace(Some(&name)).output(&scratch.variables))
             .and_then(|run| answers::outputs(&run.stdout)),
-        None => project.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
-            answers::outputs(&run(&project.commands.output(variables))?.stdout)
-        }),
+        None => project.ask_outputs(),
     };
     match answer {
         Err(error) if Failure::cause_of(&error) == Some(&Cause::NoState) => Ok(None),
@@ -77,18 +75,10 @@ pub fn outputs_alone(project: &Project) -> Result<Option<Outputs>> {
     }
 }
 
-/// A scratch project with the project's own block, and the flags for the task's settings.
-fn with_own_block<'a>(project: &Project<'a>) -> Result<(ScratchProject<'a>, Inputs)> {
-    let source = project.source;
-    let settings =
-        inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
-    Ok((project.scratch_project(&project.backend_block())?, settings))
-}
-
 /// Creates the workspace that the engine calls `name`, with the block's tags or prefix.
 pub fn create(project: &Project, name: &str) -> Result<()> {
     let unselected = project.commands.in_workspace(None);
-    let (scratch, settings) = with_own_block(project)?;
+    let (scratch, settings) = (project.scratch_project()?, project.backend_flags()?);
     let add = || scratch.run(&unselected.workspace_new(&scratch.variables, name)).map(drop);
     let answering = |answer: &str| {
         scratch.finish_init(&unselected.init_answering(&scratch.init_flags()?, &scratch.variables, answer))
@@ -99,7 +89,7 @@ pub fn create(project: &Project, name: &str) -> Result<()> {
             let Some(named) = named else {
                 bail!(Notice::plain("The workspace does not exist, and cannot be created from here"))
             };
-            project.scratch_project(&named)?.init(&unselected, &Inputs::default()).map(drop)
+            project.scratch_project_with(&named)?.init(&unselected, &Inputs::default()).map(drop)
         }
         Some(Mapping::Name(_)) => scratch.init(&unselected, &settings).map(drop),
         // Init needs a workspace to select. With none it asks for a new name, and with several for a number.
@@ -119,10 +109,11 @@ pub fn can_delete(project: &Project) -> bool {
     matches!(project.location.mapping, None | Some(Mapping::Tags | Mapping::Prefix))
 }
 
-/// The engine deletes only a workspace that is not selected, and under tags only an existing one can be named in
-/// `TF_WORKSPACE`. It does not check the selection in the data directory, so even the last one can go.
+/// The engine refuses to delete the selected workspace, and under tags `TF_WORKSPACE` must name one that exists. The
+/// selection in the data directory is not checked, so we select a made-up name there. That way even the last workspace
+/// can be deleted.
 pub fn delete_tagged(project: &Project, name: &str) -> Result<()> {
-    let (scratch, settings) = with_own_block(project)?;
+    let (scratch, settings) = (project.scratch_project()?, project.backend_flags()?);
     scratch.init(&project.commands, &settings)?;
     fs::write(backend::selection_path(&scratch.data_dir()), format!("not-{name}"))?;
     scratch.run(&project.commands.in_workspace(None).workspace_delete(&scratch.variables, name)).map(drop)
@@ -139,5 +130,5 @@ pub fn wait_for(project: &Project, run: &RemoteRun) -> Result<bool> {
             return Ok(status == RunStatus::Applied);
         }
     }
-    bail!("the run is still at work")
+    bail!("the remote run has not ended in the time that we wait for it")
 }

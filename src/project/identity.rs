@@ -9,14 +9,14 @@ use serde_json::{Map, Value};
 use super::init::Init;
 use super::open::Project;
 use super::probe::Probe;
-use super::state;
+use super::{source, state};
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::model::backend::Backend;
-use crate::model::{backend, backend_catalog};
+use crate::model::backend_catalog;
 use crate::notice::Notice;
 
-/// Where there are two candidates, a destroy does not choose.
+/// A destroy that names no workspace could mean `default` or the one selected in the directory, and must not guess.
 pub fn refuse_guessed_workspace(project: &Project) -> Result<()> {
     let Some(selected) = project.location.ignored_selection.as_ref().filter(|_| project.source.state_file.is_none())
     else {
@@ -64,7 +64,8 @@ pub fn refuse_overridden_block(project: &mut Project, init: &Init, is_destroy: b
              and init_reconfigure"
         ),
     );
-    // To initialise once and then leave the settings out is a common way to work, and only a destroy is too much to risk.
+    // Many people give the settings to one init and leave them out afterwards, so that gets only a warning. A destroy
+    // is too much to risk, and a task that may run init can put it right.
     ensure!(!is_destroy && !init.policy.is_allowed, notice.clone());
     project.transcript.warn(notice);
     Ok(())
@@ -76,10 +77,8 @@ fn is_accepted_by_engine(project: &Project) -> bool {
 
 /// With no backend block, the engine would only warn of the settings, and start a local state.
 pub fn refuse_idle_settings(project: &Project) -> Result<()> {
-    let source = project.source;
-    let settings = backend::effective_settings(&source.backend_config, &source.backend_config_files);
     ensure!(
-        settings.is_ok_and(|settings| settings.is_empty()),
+        project.source.backend_settings().is_ok_and(|settings| settings.is_empty()),
         Notice::plain(
             "The task has backend settings, but the configuration has no backend block, so the state would be local. \
              Add the block, or remove backend_config and backend_config_files"
@@ -101,10 +100,8 @@ pub fn refuse_idle_settings_by_engine(project: &Project, init: &Init) -> Result<
 /// The engine does not notice changed backend settings, and would work on the old state.
 pub fn refuse_other_backend(project: &mut Project, init: &Init) -> Result<()> {
     let (source, recorded) = (project.source, &project.location.backend);
-    if let Some(missing) = source.backend_config_files.iter().find(|file| !file.exists()) {
-        bail!(Notice::new("Could not find backend_config_files", format!(" \"{}\"", missing.display())));
-    }
-    let wanted = match backend::effective_settings(&source.backend_config, &source.backend_config_files) {
+    source.backend_config_files.iter().try_for_each(|file| source::require_file("backend_config_files", file))?;
+    let wanted = match source.backend_settings() {
         Ok(wanted) => wanted,
         Err(file) => ask_for_settings(project, file)?,
     };

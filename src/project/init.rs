@@ -11,7 +11,6 @@ use super::open::Project;
 use super::{init_record, plugin_cache};
 use crate::engine::commands::{Command, InitFlags};
 use crate::engine::failure::Failure;
-use crate::engine::inputs;
 use crate::engine::output::cause::Cause;
 use crate::engine::version::Feature;
 use crate::files;
@@ -85,8 +84,9 @@ impl<'a> Init<'a> {
     pub(super) fn is_due(&mut self, project: &Project) -> Result<bool> {
         let decision = self.decide(project);
         if decision == Decision::IfOutdated
-            && InitRecord::is_current(project.engine, &project.location, self.inputs(project))?
-            && (!self.policy.is_the_task || InitRecord::is_still_installed(&project.location))
+            && let Some(record) = InitRecord::read(&project.location.data_dir)
+            && record.is_current(project.engine, &project.location, self.inputs(project))?
+            && (!self.policy.is_the_task || record.is_still_installed(&project.location))
         {
             (self.has_succeeded, self.next_attempt) = (true, Some(Attempt::AfterSkip));
             return Ok(false);
@@ -105,9 +105,8 @@ impl<'a> Init<'a> {
         InitFlags {
             reconfigure: *reconfigures,
             upgrade: *upgrades,
-            copy_state: false,
-            skips_backend: false,
             plugin_dirs: plugin_dirs.clone(),
+            ..InitFlags::default()
         }
     }
 
@@ -117,10 +116,11 @@ impl<'a> Init<'a> {
         if !self.would_ask_about_local_workspaces(project)? {
             return self.run(project, &self.flags());
         }
-        // `-reconfigure` cannot go with `-force-copy`, and means no more than that the record does not count.
+        // `-force-copy` answers the question, but cannot go with `-reconfigure`. That flag only makes init ignore the
+        // backend record, so removing the record has the same effect.
         let record = backend::record_path(&project.location.data_dir);
         let original = files::read_if_present(&record)?;
-        original.iter().try_for_each(|_| fs::remove_file(&record))?;
+        files::remove_if_present(&record)?;
         let outcome = self.run(project, &InitFlags { copy_state: true, reconfigure: false, ..self.flags() });
         if let Some(original) = original.filter(|_| !record.exists()) {
             files::replace_privately(&record, original.as_slice())?;
@@ -166,7 +166,7 @@ impl<'a> Init<'a> {
 
     fn run_in_some_workspace(&mut self, project: &mut Project, flags: &InitFlags) -> Result<Finished> {
         let location = &project.location;
-        let named = match location.named_workspace().filter(|_| !location.is_hosted()) {
+        let named = match location.workspace_created_on_opening() {
             None => Named::NoAlternative,
             Some(name) if location.declared_kind.as_deref() == Some("local") => Named::Local {
                 exists: location.backend.local_workspaces(&location.working_dir)?.iter().any(|known| known == name),
@@ -188,7 +188,8 @@ impl<'a> Init<'a> {
         }
     }
 
-    /// If so, no other task may enter the directory until the original is back.
+    /// Whether init changed the dependency lock file in check mode. Other tasks must then stay out of the directory
+    /// until the original is back.
     pub(super) fn has_changed_lock_file(&self) -> bool {
         self.original_lock_file.is_some()
     }
@@ -203,9 +204,7 @@ impl<'a> Init<'a> {
 }
 
 fn run_in(project: &mut Project, flags: &InitFlags, workspace: Option<&str>) -> Result<Finished> {
-    let source = project.source;
-    let settings =
-        inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?;
+    let settings = project.backend_flags()?;
     let variables = project.early_variables(Feature::VARIABLES_AT_INIT)?;
     let plugin_cache = plugin_cache::claim_for_init(project, flags.upgrade)?;
     let outcome = project

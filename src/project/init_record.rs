@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -55,15 +54,12 @@ fn results(location: &Location) -> String {
 pub fn installed(location: &Location) -> String {
     // Down to `providers/HOST/NAMESPACE/TYPE/VERSION/PLATFORM/FILE`. What cannot be listed counts as missing.
     let mut paths = vec![location.data_dir.join("providers"), location.data_dir.join("plugins")];
+    let one_level_down = |path: PathBuf| match path.is_dir() {
+        true => files::file_names(&path).into_iter().flatten().map(|name| path.join(name)).collect(),
+        false => Vec::from_iter(path.exists().then_some(path)),
+    };
     for _ in 0..6 {
-        let inside =
-            |dir: &PathBuf| files::file_names(dir).into_iter().flatten().map(|name| dir.join(name)).collect::<Vec<_>>();
-        paths = paths
-            .iter()
-            .flat_map(
-                |path| if path.is_dir() { inside(path) } else { Vec::from_iter(path.exists().then(|| path.clone())) },
-            )
-            .collect();
+        paths = paths.into_iter().flat_map(one_level_down).collect();
     }
     let manifest: Value = files::read_cache(&config::module_manifest(&location.data_dir)).unwrap_or_default();
     let is_there = |module: &&Value| module["Dir"].as_str().is_some_and(|dir| location.working_dir.join(dir).is_dir());
@@ -77,23 +73,12 @@ pub fn installed(location: &Location) -> String {
 }
 
 impl InitRecord {
-    /// Whether nothing that the last init installed has been removed since.
-    pub fn is_still_installed(location: &Location) -> bool {
-        Self::read(&location.data_dir).is_some_and(|record| record.installed == installed(location))
-    }
-
     pub fn read(data_dir: &Path) -> Option<Self> {
         files::read_cache(&path(data_dir))
     }
 
     pub fn remove(data_dir: &Path) -> Result<()> {
-        let path = path(data_dir);
-        match fs::remove_file(&path) {
-            Err(error) if error.kind() != ErrorKind::NotFound && path.exists() => {
-                Err(error).with_context(|| format!("cannot remove {}", path.display()))
-            }
-            _ => Ok(()),
-        }
+        files::remove_if_present(&path(data_dir))
     }
 
     pub fn version_of(self, engine: &Engine) -> Option<Version> {
@@ -103,10 +88,10 @@ impl InitRecord {
     /// A digest of everything that init depends on, `options` included. `None` if that cannot be known.
     pub fn inputs(engine: &Engine, source: &Source, config: &Config, options: Value) -> Option<String> {
         let environment = &engine.environment;
-        let flags = environment.user_flags("init");
+        let flags = environment.flags_for("init");
         let has_pipe = source.backend_config_files.iter().any(|file| !file.is_file());
         let is_hidden = !engine.launcher.may_skip_init() || has_pipe || config.root.may_have_variable_backend();
-        if is_hidden || OPAQUE_FLAGS.iter().any(|flag| flags.contains(flag)) {
+        if is_hidden || OPAQUE_FLAGS.iter().any(|flag| flags.mention(flag)) {
             return None;
         }
         let is_relevant =
@@ -114,19 +99,23 @@ impl InitRecord {
         let variables: Vec<_> = environment.iter().filter(is_relevant).collect();
         Some(files::digest([
             files::text(&config.dir),
-            json!([source.backend_config, options, flags, variables]).to_string(),
+            json!([source.backend_config, options, flags.0, variables]).to_string(),
             digest_of_files(source.backend_config_files.iter().cloned()),
             digest_of_files(environment.cli_config_files()),
             config.init_digest(),
         ]))
     }
 
-    /// Whether an init with these inputs could change nothing.
-    pub fn is_current(engine: &Engine, location: &Location, inputs: Option<String>) -> Result<bool> {
-        let Some(record) = Self::read(&location.data_dir) else { return Ok(false) };
-        Ok(Some(record.inputs) == inputs
-            && record.results == results(location)
-            && record.version == *engine.version()?)
+    /// Whether an init with these inputs would write the same again.
+    pub fn is_current(&self, engine: &Engine, location: &Location, inputs: Option<String>) -> Result<bool> {
+        Ok(inputs.as_ref() == Some(&self.inputs)
+            && self.results == results(location)
+            && self.version == *engine.version()?)
+    }
+
+    /// Whether nothing that the last init installed has been removed since.
+    pub fn is_still_installed(&self, location: &Location) -> bool {
+        self.installed == installed(location)
     }
 
     pub fn write(engine: &Engine, location: &Location, inputs: Option<String>) -> Result<()> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::engine::commands::Command;
 use crate::engine::output::answers;
-use crate::engine::output::events::EventStream;
+use crate::engine::output::stream::EventStream;
 use crate::model::plan::{Origin, Plan};
 use crate::model::state_id::StateId;
 use crate::model::status::Counts;
@@ -88,7 +88,7 @@ impl Live {
             "destroy" => Activity::Destroy,
             _ => Activity::Other,
         };
-        // Its addresses are those of the state, which has been read.
+        // A destroy prints only addresses from the state, whose secrets have been learnt by now.
         if activity == Activity::Destroy {
             reporting.key_secrets = KeySecrets::Known;
         }

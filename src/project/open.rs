@@ -1,12 +1,10 @@
 //! Opens a project directory: locks it, reads its configuration, and learns its secrets.
 
-use std::fs;
 use std::fs::File;
-use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::init_record::InitRecord;
 use super::location::Location;
@@ -17,11 +15,13 @@ use super::transcript::Transcript;
 use super::values::Values;
 use crate::engine::cli::Engine;
 use crate::engine::commands::{Command, Commands, Inputs};
+use crate::engine::inputs;
+use crate::engine::output::answers;
 use crate::engine::version::{Feature, Product};
 use crate::files;
 use crate::model::backend;
 use crate::model::config::{Config, GENERATED_FILE};
-use crate::model::hcl::Block;
+use crate::model::state::Outputs;
 use crate::notice::Notice;
 use crate::system::lock::{Access, Claimant};
 use crate::system::process::Finished;
@@ -34,7 +34,7 @@ pub type Run<'a> = &'a dyn Fn(&Command) -> Result<Finished>;
 pub struct Writer<'a> {
     /// The flags for all its commands.
     pub commands: &'a Commands,
-    /// It will need the directory alone, so it had better not share it first.
+    /// It will need the directory to itself, so it takes the exclusive lock from the start.
     pub is_exclusive: bool,
     pub claimant: &'a Claimant,
 }
@@ -69,21 +69,15 @@ impl<'a> Project<'a> {
         let locks = match &writer {
             Some(writer) => {
                 let locks = Locks::for_writer(&source.dir, access, writer.claimant)?;
-                remove_leftover(&source.dir.join(GENERATED_FILE))?;
+                // A living task holds the directory exclusively while its generated file exists, so this is a dead task's.
+                files::remove_if_present(&source.dir.join(GENERATED_FILE))?;
                 locks
             }
             None => Locks::for_reader(&source.dir, access, &engine.environment.claimant(None))?,
         };
         let working_dir = engine.working_dir()?;
-        // A reader that names its backend takes nothing from the last init, not even the selected workspace.
-        let is_on_its_own = writer.is_none() && source.has_backend_options();
-        let data_dir = if is_on_its_own {
-            engine.scratch().new_path("no-data")?
-        } else {
-            engine.environment.data_dir(&working_dir)
-        };
-        match InitRecord::read(&engine.environment.data_dir(&working_dir)).and_then(|record| record.version_of(engine))
-        {
+        let data_dir = engine.environment.data_dir(&working_dir);
+        match InitRecord::read(&data_dir).and_then(|record| record.version_of(engine)) {
             Some(version) => engine.assume_version(version),
             None if writer.is_some() => engine.ask_version()?,
             None => {}
@@ -97,6 +91,9 @@ impl<'a> Project<'a> {
         };
         let config =
             if source.has_no_project { Config::empty(&working_dir) } else { Config::read(&working_dir, is_tofu) };
+        // A reader that names its backend takes nothing from the last init, not even the selected workspace.
+        let is_on_its_own = writer.is_none() && source.has_backend_options();
+        let data_dir = if is_on_its_own { engine.scratch().new_path("no-data")? } else { data_dir };
         let location = Location::of(&config, source, &engine.environment, data_dir)?;
         let values = Values::gather(engine, source, &config, &location, &mut transcript.secrets)?;
         if let Some(selected) = &location.ignored_selection {
@@ -122,8 +119,9 @@ impl<'a> Project<'a> {
 
     pub fn lock_state(&mut self) -> Result<()> {
         let timeout = self.commands.lock_timeout.map_or(LOCK_TIMEOUT, Duration::from_secs);
-        self.transcript.live.will_lock(&self.location.state_id(), &self.transcript.secrets);
-        self.locks.lock_state(&self.location.state_id(), timeout)
+        let state = self.location.state_id();
+        self.transcript.live.will_lock(&state, &self.transcript.secrets);
+        self.locks.lock_state(&state, timeout)
     }
 
     /// The variables for a command other than plan and destroy, if it may need them and the engine takes them.
@@ -145,16 +143,23 @@ impl<'a> Project<'a> {
             && (root.is_wholly_read() || root.settings().next().is_some())
     }
 
-    pub fn scratch_project(&self, backend_block: &str) -> Result<ScratchProject<'a>> {
-        let mut scratch =
-            ScratchProject::write(self.engine, self.source, &self.config, &self.values.variables, backend_block)?;
-        scratch.has_other_block = backend_block != self.backend_block();
-        Ok(scratch)
+    /// A scratch project with this project's `backend` or `cloud` block, if it has one.
+    pub fn scratch_project(&self) -> Result<ScratchProject<'a>> {
+        self.write_scratch_project(None)
     }
 
-    /// The project's `backend` or `cloud` block in native syntax. Empty if there is none.
-    pub fn backend_block(&self) -> String {
-        self.config.root.backend().map_or_else(String::new, Block::to_string)
+    /// A scratch project with `block` in the place of this project's.
+    pub fn scratch_project_with(&self, block: &str) -> Result<ScratchProject<'a>> {
+        self.write_scratch_project(Some(block))
+    }
+
+    fn write_scratch_project(&self, other_block: Option<&str>) -> Result<ScratchProject<'a>> {
+        ScratchProject::write(self.engine, self.source, &self.config, &self.values.variables, other_block)
+    }
+
+    /// The flags that give init the task's backend settings.
+    pub fn backend_flags(&self) -> Result<Inputs> {
+        inputs::backend_settings(&self.source.backend_config, &self.source.backend_config_files, self.engine.scratch())
     }
 
     /// From now on, the state is the one that `scratch` has been initialised for.
@@ -179,7 +184,7 @@ impl<'a> Project<'a> {
             && location.workspace.is_some()
             && self.config.root.is_wholly_read();
         if is_same && self.allows_scratch_project() {
-            let answer = self.scratch_project(&self.backend_block()).and_then(|scratch| {
+            let answer = self.scratch_project().and_then(|scratch| {
                 let record = File::open(backend::record_path(&location.data_dir))?;
                 files::replace_privately(&backend::record_path(&scratch.data_dir()), record)?;
                 in_scratch(&scratch)
@@ -191,18 +196,14 @@ impl<'a> Project<'a> {
         question(&self.early_variables(taken_since)?, &|command| self.engine.run(command))
     }
 
+    pub fn ask_outputs(&self) -> Result<Outputs> {
+        self.ask(Feature::VARIABLES_EVERYWHERE, |variables, run| {
+            answers::outputs(&run(&self.commands.output(variables))?.stdout)
+        })
+    }
+
     /// See [`Transcript::run_to_success`].
     pub fn run(&mut self, command: &Command) -> Result<Finished> {
         self.transcript.run_to_success(self.engine, command)
-    }
-}
-
-/// A living task holds the directory exclusively while its generated file exists, so this one is a dead task's.
-fn remove_leftover(generated: &Path) -> Result<()> {
-    match fs::remove_file(generated) {
-        Err(error) if generated.exists() => {
-            Err(error).with_context(|| format!("cannot remove the leftover {}", generated.display()))
-        }
-        _ => Ok(()),
     }
 }

@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use super::open::Project;
 use super::source::Source;
 use super::transcript::Transcript;
-use super::{hosted, identity, location, plugin_cache, probe, settled, state, values, workspace};
+use super::{hosted, identity, location, plugin_cache, probe, scratch_project, settled, state, values, workspace};
 use crate::engine::cli::Engine;
 use crate::engine::commands::Inputs;
 use crate::engine::environment::Environment;
@@ -17,7 +17,6 @@ use crate::engine::failure::Failure;
 use crate::engine::inputs;
 use crate::engine::output::cause::Cause;
 use crate::model::backend::DEFAULT_WORKSPACE;
-use crate::model::hcl;
 use crate::model::state::{Outputs, Stored};
 use crate::model::state_id::StateId;
 use crate::notice::Notice;
@@ -129,11 +128,10 @@ impl Reader {
         self.state_id = Some(expected_state(&project));
         reach_backend(&mut project)?;
         self.state_id = Some(project.location.state_id());
-        let lists = extent == Extent::ResourcesAndWorkspaces
-            || project.location.named_workspace().is_some() && !project.location.is_hosted();
+        let must_exist = project.location.workspace_created_on_opening();
+        let lists = extent == Extent::ResourcesAndWorkspaces || must_exist.is_some();
         let workspaces = if lists { workspace::list(&project)? } else { Vec::new() };
-        // Opening a missing workspace would create it.
-        if let Some(name) = project.location.named_workspace().filter(|_| !project.location.is_hosted()) {
+        if let Some(name) = must_exist {
             let missing = Notice::new(
                 "There is no such workspace",
                 format!(": {name}. The workspaces are: {}", workspaces.join(", ")),
@@ -157,8 +155,7 @@ impl Reader {
 
 fn expected_state(project: &Project) -> StateId {
     let location = &project.location;
-    let backend = if location.is_recorded { location.backend.clone() } else { location.expected_backend() };
-    location.state_id_of(&backend, location.workspace_name())
+    if location.is_recorded { location.state_id() } else { location.expected_state_id() }
 }
 
 /// An initialised project is read as it was initialised, unless the reader names a backend. For any other, a scratch
@@ -207,22 +204,19 @@ fn init_substitute(project: &mut Project) -> Result<()> {
         );
         return plugin_cache::protect(project);
     }
-    let (block, settings) = match (&project.location.wanted, &source.backend_type) {
+    let (mut scratch, settings) = match (&project.location.wanted, &source.backend_type) {
         // A `cloud` block takes no settings from init.
         (Some(wanted), _) if wanted.kind == "cloud" => {
-            (format!("cloud {{\n{}}}\n", inputs::settings_in_hcl(&wanted.settings)?), Inputs::default())
+            let block = format!("cloud {{\n{}}}\n", inputs::settings_in_hcl(&wanted.settings)?);
+            (project.scratch_project_with(&block)?, Inputs::default())
         }
-        (_, kind) => (
-            kind.as_ref()
-                .map_or_else(|| project.backend_block(), |kind| format!("backend {} {{}}\n", hcl::quote(kind))),
-            inputs::backend_settings(&source.backend_config, &source.backend_config_files, project.engine.scratch())?,
-        ),
+        (_, Some(kind)) => {
+            (project.scratch_project_with(&scratch_project::empty_block(kind))?, project.backend_flags()?)
+        }
+        (_, None) => (project.scratch_project()?, project.backend_flags()?),
     };
-    let mut scratch = project.scratch_project(&block)?;
     scratch.environment.extend(READ_ONLY_SETTINGS.map(|name| (name.into(), Some("true".into()))));
-    let workspace =
-        if project.location.is_hosted() { project.location.workspace.as_deref() } else { Some(DEFAULT_WORKSPACE) };
-    scratch.init(&project.commands.in_workspace(workspace), &settings)?;
+    scratch.init(&project.commands.in_workspace(project.location.neutral_workspace()), &settings)?;
     project.substitute(scratch)?;
     project.location.is_surely_local = project.location.backend.is_local();
     Ok(())
@@ -236,9 +230,10 @@ fn fetch<I: DeserializeOwned>(project: &mut Project, extent: Extent) -> Result<O
             false => state::pull(project),
         });
     }
-    // With no outputs, only the state tells whether there is one. A hook that prints `{}` could pass for none, too.
+    // `output` prints `{}` both for a state without outputs and for no state, so then the state is pulled to tell
+    // which. Under Terragrunt it always is, because a hook could print `{}` too.
     if extent == Extent::Outputs && !project.location.is_hosted() && !project.engine.launcher.adds_output() {
-        let outputs = state::ask_outputs(project)?;
+        let outputs = project.ask_outputs()?;
         if !outputs.is_empty() {
             return Ok(Some(Stored::of_outputs(outputs)));
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Map, Value};
 
+use crate::model::backend;
 use crate::notice::Notice;
 
 /// A project and the state that is meant. All paths are absolute, and `dir` exists and has no links in it.
@@ -38,8 +39,21 @@ impl Source {
         self.backend_type.is_some() || !self.backend_config.is_empty() || !self.backend_config_files.is_empty()
     }
 
+    /// `backend_config` with the files laid over it, or the first file whose values only the engine can tell.
+    pub fn backend_settings(&self) -> Result<Map<String, Value>, &Path> {
+        backend::effective_settings(&self.backend_config, &self.backend_config_files)
+    }
+
     /// A path from the options, which starts from the project if it is relative.
     pub fn resolve(&self, typed: &Path) -> PathBuf {
         self.dir.join(typed).components().collect()
     }
+}
+
+/// Refuses a path in `option` that leads to no file. A pipe counts as one.
+pub fn require_file(option: &str, path: &Path) -> Result<(), Notice> {
+    if path.exists() && !path.is_dir() {
+        return Ok(());
+    }
+    Err(Notice::new(format!("Could not find {option}"), format!(" \"{}\"", path.display())))
 }

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::Result;
+use serde_json::Value;
 
 use super::live::Live;
 use super::log::Log;
@@ -12,8 +13,8 @@ use crate::engine::cli::Engine;
 use crate::engine::commands::Command;
 use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
-use crate::engine::output::events::EventStream;
-use crate::engine::output::{diagnostics, events, provisioner, remote};
+use crate::engine::output::stream::EventStream;
+use crate::engine::output::{diagnostics, provisioner, remote, trim};
 use crate::files;
 use crate::model::progress::Progress;
 use crate::notice::Notice;
@@ -46,6 +47,9 @@ pub struct Transcript {
     log: Option<Log>,
     /// An object's ID may be a secret that we never learnt.
     hides_ids: bool,
+    /// What errors have quoted of provisioners that the engine did not silence. It stays readable, unless it may hold a
+    /// new secret.
+    provisioner_quotes: Vec<Value>,
 }
 
 impl Transcript {
@@ -66,10 +70,9 @@ impl Transcript {
 
     /// For an apply that made up secrets, when the state that has them cannot be read. Its output loses every part
     /// that could hold one.
-    pub fn withhold_new_values(&mut self, run: &Finished) {
-        let stdout = &run.stdout;
+    pub fn withhold_new_values(&mut self, stdout: &Path) {
         self.hides_ids = true;
-        self.secrets.learn_credentials(&provisioner::all_quoted_text(run));
+        self.secrets.learn_credentials(&self.provisioner_quotes);
         let showable =
             EventStream::open(stdout, true).and_then(|mut events| events.catch_up().map(|()| events.showable_length()));
         // If it cannot even be read, nothing of it can be shown either.
@@ -95,7 +98,7 @@ impl Transcript {
             if let (Ok(()), Some(log), Logging::Live | Logging::UpToProvisioners) =
                 (events.catch_up(), &mut self.log, logging)
             {
-                log.follow(&self.secrets, events.showable_length(), logging == Logging::UpToProvisioners);
+                log.write(&self.secrets, Some(events.showable_length()), logging == Logging::UpToProvisioners);
             }
             self.live.follow(&mut events, &mut self.secrets);
         });
@@ -106,7 +109,9 @@ impl Transcript {
             remote::copy_errors(&run.stdout, &run.stderr)?;
         }
         if run.rc != 0 || !progress.has_finished {
-            self.secrets.learn_credentials(&provisioner::exposed_text(&run, &progress.suppressed));
+            let quotes = provisioner::quotes(&run.stderr, &progress.suppressed);
+            self.secrets.learn_credentials(&quotes.silenced);
+            self.provisioner_quotes.extend(quotes.others);
         }
         if let Some(log) = &mut self.log {
             log.queue_output(&run.stderr);
@@ -127,7 +132,7 @@ impl Transcript {
 
     pub fn flush_log(&mut self) {
         let Some(log) = &mut self.log else { return };
-        log.flush(&self.secrets, self.hides_ids);
+        log.write(&self.secrets, None, self.hides_ids);
         if let Some(error) = log.error.take() {
             self.warn(Notice::new("log_file is incomplete", format!(": {error}")));
         }
@@ -147,7 +152,8 @@ impl Transcript {
         if let Some(hint) = hint.filter(|_| notice.detail.is_empty()) {
             notice.headline += &format!(". {hint}");
         }
-        // A cycle's explanation takes the place of the engine's error.
+        // A message with a detail of its own, such as a cycle's explanation, takes the place of the engine's error.
+        // Only for an unsaved state are both shown, since the engine says why the backend refused it.
         if let Some(failure) =
             failure.filter(|failure| notice.detail.is_empty() || failure.cause == Cause::StateNotSaved)
         {
@@ -188,7 +194,7 @@ impl Transcript {
             );
             read(total - limit / 2, total, &mut bytes);
         }
-        let bytes = if self.hides_ids { events::without_ids(&bytes) } else { bytes };
+        let bytes = if self.hides_ids { trim::without_ids(&bytes) } else { bytes };
         let text =
             String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into());
         self.rename(text)

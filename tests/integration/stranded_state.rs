@@ -146,14 +146,17 @@ fn a_state_that_the_engine_could_only_print_is_moved_to_a_private_file() {
 
 #[test]
 fn a_terragrunt_unit_is_blocked_and_recovered_likewise() {
-    let mut project = Project::unit(TOFU, NODES, "");
-    let state = HttpState::fresh();
-    project.defaults["backend_config"] = state.settings();
-    project.env("TF_HTTP_RETRY_MAX", "0").write("backend.tf", "terraform {\n backend \"http\" {}\n}");
-    strand(&project, &state, json!({}));
-    project.remove(".terragrunt-cache");
-    project.follow_advice(&project.run(json!({})).refused(STRANDED));
-    project.run(json!({})).unchanged();
+    let adds_json = "terraform {\n extra_arguments \"a\" {\n commands = [\"apply\"]\n arguments = [\"-json\"]\n }\n}";
+    for settings in ["", adds_json] {
+        let mut project = Project::unit(TOFU, NODES, settings);
+        let state = HttpState::fresh();
+        project.defaults["backend_config"] = state.settings();
+        project.env("TF_HTTP_RETRY_MAX", "0").write("backend.tf", "terraform {\n backend \"http\" {}\n}");
+        strand(&project, &state, json!({}));
+        project.remove(".terragrunt-cache");
+        project.follow_advice(&project.run(json!({})).refused(STRANDED));
+        project.run(json!({})).unchanged();
+    }
 }
 
 /// As an engine leaves it that is killed between emptying the file and writing it.
@@ -230,4 +233,25 @@ fn a_migration_does_not_leave_stranded_state_behind() {
         project.run(json!({"migrate_state": true, "backend_config": new.settings()})).refused("carry over a stale one");
         assert!(new.content().is_null() && project.has("errored.tfstate"));
     }
+}
+
+#[test]
+fn a_migration_does_not_leave_our_copy_of_an_overwritten_file_behind() {
+    let project = impatient(TERRAFORM, NODES);
+    project.run(json!({})).changed();
+    strand(&project, &project.http_state(), json!({"variables": {"count_": 2}}));
+    project.write("errored.tfstate", Project::with_nodes(TERRAFORM).read("terraform.tfstate"));
+    let new = HttpState::fresh();
+    project.run(json!({"migrate_state": true, "backend_config": new.settings()})).refused("carry over a stale one");
+    assert!(new.content().is_null());
+}
+
+#[test]
+fn a_rescue_file_is_set_aside_once_where_the_project_is_the_home_folder() {
+    let mut project = impatient(TOFU, NODES);
+    let home = project.dir.clone();
+    project.env("HOME", home).write("errored.tfstate/inner", "");
+    strand(&project, &project.http_state(), json!({}));
+    project.follow_advice(&project.run(json!({})).refused(STRANDED));
+    project.run(json!({})).unchanged().says("warnings", "recovered");
 }

@@ -38,8 +38,8 @@ pub struct Usage {
     pub references: Vec<Reference>,
     /// It calls a function that gives a new result in every plan.
     pub is_volatile: bool,
-    /// Some of it could not be analysed, so it may refer to anything, and its value is unknown. That is a JSON string
-    /// that we cannot read as a template. In native syntax, such an expression leaves its whole file unread.
+    /// It has a JSON string that we cannot read as a template, so its value is unknown and its references are
+    /// incomplete. In native syntax, such an expression leaves its whole file unread.
     pub is_unread: bool,
     /// Its whole strings, object keys and numbers, as the engine holds them. Left out is whatever may be a secret:
     /// all inside `sensitive(...)`, under a computed key, or under a key, attribute or kind of block that is named
@@ -99,5 +99,10 @@ impl Block {
 
     pub fn name(&self) -> &str {
         self.labels.first().map_or("", String::as_str)
+    }
+
+    /// The provider of a resource or data source that names none: `aws` for `aws_instance`.
+    pub fn implied_provider(&self) -> &str {
+        self.name().split('_').next().unwrap_or_default()
     }
 }

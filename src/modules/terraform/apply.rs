@@ -83,7 +83,7 @@ pub fn apply(
     plan.ask_details(project)?;
     plan.introduce(&mut project.transcript.live);
     let (run, mut progress) = project.transcript.run(project.engine, &command, logging)?;
-    if plan.origin.is_remote && run.rc != 0 && Failure::of(&command, run.clone()).cause == Cause::RunIsEmpty {
+    if plan.origin.is_remote && run.rc != 0 && Cause::read(command.verb, &run.stderr) == Cause::RunIsEmpty {
         return Ok(None);
     }
     let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));
@@ -105,7 +105,7 @@ pub fn apply(
     if after.is_some() {
         journal.unlearnt.clear();
     } else if details.is_none_or(|details| details.creates_secrets) {
-        journal.unlearnt.push(run.clone());
+        journal.unlearnt.push(run.stdout.clone());
     }
     let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };
     journal.record(Evidence::Applied { plan: details, is_supplied: plan.origin.is_supplied, run: seen });

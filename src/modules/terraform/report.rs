@@ -12,7 +12,7 @@ use super::request::{Intent, Request};
 use crate::ansible::reply::Reply;
 use crate::engine::cli::Engine;
 use crate::engine::failure::Failure;
-use crate::engine::output::{diagnostics, events};
+use crate::engine::output::{diagnostics, trim};
 use crate::policy::outcome::Outcome;
 use crate::project::transcript::Transcript;
 use crate::secrets::Secrets;
@@ -43,7 +43,7 @@ pub fn reply(
     request: &Request,
     engine: &Engine,
     transcript: &Transcript,
-    mut journal: Journal,
+    journal: Journal,
     result: Result<()>,
 ) -> Reply {
     let secrets = &transcript.secrets;
@@ -73,8 +73,10 @@ pub fn reply(
     reply.fields.iter_mut().for_each(|(key, value)| mask_field(key, value, secrets, &mut names));
 
     let (mut stdout, stderr) = engine_text(&journal, failure, transcript);
-    if let Some(diff) = diff(&journal, transcript).filter(|_| request.mode.diff) {
-        reply.set("diff", json!({"prepared": events::from_plan_on(&diff)}));
+    if request.mode.diff
+        && let Some(diff) = diff(&journal, transcript)
+    {
+        reply.set("diff", json!({"prepared": trim::from_plan_on(&diff)}));
     }
     match &result {
         Ok(()) if matches!(request.intent, Intent::Initialize | Intent::Validate) => {
@@ -82,21 +84,22 @@ pub fn reply(
         }
         Ok(()) => {
             if request.is_preview() {
-                reply.set("planned_outputs", hide_sensitive(std::mem::take(&mut journal.planned_outputs), secrets));
+                reply.set("planned_outputs", hide_sensitive(journal.planned_outputs, secrets));
             }
-            let outputs = std::mem::take(&mut journal.outputs);
-            if !request.hides_sensitive_outputs {
-                reply.register_secrets(request.mode, || registrable(&outputs, secrets));
-            }
-            let outputs = if request.hides_sensitive_outputs { hide_sensitive(outputs, secrets) } else { outputs };
+            let outputs = if request.hides_sensitive_outputs {
+                hide_sensitive(journal.outputs, secrets)
+            } else {
+                reply.register_secrets(request.mode, || registrable(&journal.outputs, secrets));
+                journal.outputs
+            };
             reply.fields.insert("outputs".into(), outputs.into());
         }
         Err(error) => {
             let mut found = diagnostics::parse(&stderr);
             found.extend(diagnostics::parse(&stdout).into_iter().filter(|diagnostic| diagnostic.severity == "warning"));
             reply.set("diagnostics", diagnostics::merged(found));
-            // Ansible prints all of a failed result, and this twice.
-            stdout = events::without_chatter(&stdout);
+            // Ansible prints all of a failed result, so the text appears twice: as `stdout` and as `stdout_lines`.
+            stdout = trim::without_chatter(&stdout);
             if let Some(lock) = failure.and_then(Failure::state_lock) {
                 reply.set("state_lock", lock);
             }
@@ -166,7 +169,7 @@ fn engine_text(journal: &Journal, failure: Option<&Failure>, transcript: &Transc
 
 fn diff(journal: &Journal, transcript: &Transcript) -> Option<String> {
     let Some(plan) = &journal.plan_text else {
-        return Some(events::plan_part(&transcript.excerpt(&[journal.destroy_text.as_ref()?], LONGEST_TEXT)).into());
+        return Some(trim::plan_part(&transcript.excerpt(&[journal.destroy_text.as_ref()?], LONGEST_TEXT)).into());
     };
-    Some(events::without_closing_advice(&transcript.excerpt(&[&plan.stdout], LONGEST_TEXT)).into())
+    Some(trim::without_closing_advice(&transcript.excerpt(&[&plan.stdout], LONGEST_TEXT)).into())
 }

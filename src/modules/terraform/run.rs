@@ -42,7 +42,7 @@ pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Re
     request.timeout.into_iter().for_each(stop::after);
     scratch::sweep(environment.temp_dir());
     let result = panics::contain(|| run_attempts(&request, &engine, &mut transcript, &mut journal));
-    journal.unlearnt.iter().for_each(|run| transcript.withhold_new_values(run));
+    journal.unlearnt.iter().for_each(|stdout| transcript.withhold_new_values(stdout));
     transcript.flush_log();
     let mut reply = report::reply(&request, &engine, &transcript, journal, result);
     // The action plugin shows these and takes them out, which spares it a last visit to the pipe.
@@ -52,7 +52,7 @@ pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Re
     Ok(reply)
 }
 
-/// Every user of the host can read this.
+/// How the task is named to others that wait for its locks. Every user of the host can read this.
 fn holder_name(request: &Request) -> String {
     let workspace = request.source.workspace.as_ref().map(|name| format!(", workspace {name}")).unwrap_or_default();
     if request.mode.no_log {
@@ -143,9 +143,7 @@ fn run_attempt(request: &Request, project: &mut Project, init: &mut Init, journa
     let (readiness, location) = (readiness?, &project.location);
     let state = match readiness {
         Readiness::Ready => location.state_id(),
-        Readiness::AwaitsRewrite | Readiness::NoWorkspace => {
-            location.state_id_of(&location.expected_backend(), location.workspace_name())
-        }
+        Readiness::AwaitsRewrite | Readiness::NoWorkspace => location.expected_state_id(),
     };
     (journal.workspace, journal.backend) = (Some(state.workspace().into()), Some(state.described()));
     match readiness {
