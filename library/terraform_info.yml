@@ -60,7 +60,7 @@
       }
     }
   },
-  "EXAMPLES": "- name: Read the web servers\n  ferric.terraform.terraform_info:\n    project_path: app\n    addresses: [aws_instance.web]\n  register: web\n\n- name: Show their addresses\n  ansible.builtin.debug:\n    msg: \"{{ web.resources | map(attribute='attributes.private_ip') | list }}\"\n",
+  "EXAMPLES": "- name: Read the web servers\n  ferric.terraform.terraform_info:\n    project_path: app\n    addresses: [aws_instance.web]\n  register: web\n\n- name: Show their addresses\n  ansible.builtin.debug:\n    msg: \"{{ web.resources | map(attribute='attributes.private_ip') | list }}\"\n\n- name: List the workspaces of a backend, with no checkout\n  ferric.terraform.terraform_info:\n    backend_type: s3\n    backend_config: {bucket: states, key: app.tfstate, region: eu-west-1}\n  register: app\n",
   "RETURN": {
     "resources": {
       "description": "For each instance, its C(address), C(type), C(name), C(module) (empty in the root module), C(provider) and C(attributes), and in C(omitted) the paths of the attributes that were left out.",

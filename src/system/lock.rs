@@ -51,7 +51,7 @@ impl Claimant {
     pub fn lock_name(&self, name: &str, subject: &str, timeout: Duration) -> Result<Lock> {
         let claim = &Claim { claimant: self, subject, timeout };
         let key = files::digest([name]);
-        let path = folder(claim)?.join(&key);
+        let path = folder(self)?.join(&key);
         let started = Instant::now();
         loop {
             let Some(file) = open_for_all(&path).with_context(|| format!("cannot open {}", path.display()))? else {
@@ -60,7 +60,7 @@ impl Claimant {
             let file = acquire(file, Access::Exclusive, &key, claim, started)?;
             // The last holder removes the file, so we may have locked one that no longer has the name.
             if fs::metadata(&path).ok().map(|found| found.ino()) == Some(file.metadata()?.ino()) {
-                return Ok(Lock { file, own_files: leave_note(&key, claim).into_iter().chain([path]).collect() });
+                return Ok(Lock { file, own_files: leave_note(&key, self).into_iter().chain([path]).collect() });
             }
         }
     }
@@ -71,7 +71,7 @@ impl Claimant {
         let key = files::digest(["directory", &files::text(path)]);
         let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
         let file = acquire(file, access, &key, claim, Instant::now())?;
-        Ok(Lock { file, own_files: leave_note(&key, claim).into_iter().collect() })
+        Ok(Lock { file, own_files: leave_note(&key, self).into_iter().collect() })
     }
 }
 
@@ -102,8 +102,8 @@ impl Drop for Lock {
 }
 
 /// In /tmp where that is writable, so that every user and every task finds it whatever its `TMPDIR`.
-fn folder(claim: &Claim) -> Result<PathBuf> {
-    folder_in(Path::new("/tmp")).or_else(|_| folder_in(&claim.claimant.temp_dir))
+fn folder(claimant: &Claimant) -> Result<PathBuf> {
+    folder_in(Path::new("/tmp")).or_else(|_| folder_in(&claimant.temp_dir))
 }
 
 fn folder_in(parent: &Path) -> Result<PathBuf> {
@@ -138,7 +138,9 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
         Err(TryLockError::Error(error)) => return Err(error).with_context(failed),
         Err(TryLockError::WouldBlock) => {}
     }
-    if let Some((_, outer)) = holders(key, claim).into_iter().find(|(pid, _)| claim.claimant.ancestors.contains(pid)) {
+    if let Some((_, outer)) =
+        holders(key, claim.claimant).into_iter().find(|(pid, _)| claim.claimant.ancestors.contains(pid))
+    {
         bail!(
             "cannot wait for {}: it is held by {outer}, which runs this task from a provisioner or a hook",
             claim.subject
@@ -149,7 +151,7 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
     match stop::wait_for(claim.timeout.saturating_sub(started.elapsed()), block)? {
         Some(locked) => locked.with_context(failed),
         None => {
-            let holders: Vec<String> = holders(key, claim).into_iter().map(|(_, holder)| holder).collect();
+            let holders = names_of_holders(key, claim.claimant);
             bail!(
                 "gave up waiting for {} after {} s: it is held by {}",
                 claim.subject,
@@ -161,25 +163,25 @@ fn acquire(file: File, access: Access, key: &str, claim: &Claim, started: Instan
 }
 
 fn announce_wait(key: &str, claim: &Claim) -> waiting::Announced {
-    let (key, claimant, subject, timeout) =
-        (key.to_string(), claim.claimant.clone(), claim.subject.to_string(), claim.timeout);
-    waiting::announce(move || {
-        let holders = holders(&key, &Claim { claimant: &claimant, subject: &subject, timeout });
-        waiting::Wait { subject: subject.clone(), holders: holders.into_iter().map(|(_, holder)| holder).collect() }
-    })
+    let (key, claimant, subject) = (key.to_string(), claim.claimant.clone(), claim.subject.to_string());
+    waiting::announce(move || waiting::Wait { subject: subject.clone(), holders: names_of_holders(&key, &claimant) })
+}
+
+fn names_of_holders(key: &str, claimant: &Claimant) -> Vec<String> {
+    holders(key, claimant).into_iter().map(|(_, name)| name).collect()
 }
 
 /// The note only serves messages, so a failure to write it is no reason to fail.
-fn leave_note(key: &str, claim: &Claim) -> Option<PathBuf> {
-    let holder = claim.claimant.name.as_ref()?;
-    let path = folder(claim).ok()?.join(format!("{key}.{}", std::process::id()));
+fn leave_note(key: &str, claimant: &Claimant) -> Option<PathBuf> {
+    let holder = claimant.name.as_ref()?;
+    let path = folder(claimant).ok()?.join(format!("{key}.{}", std::process::id()));
     let _ = fs::remove_file(&path);
     let _ = File::create_new(&path).ok()?.write_all(holder.as_bytes());
     Some(path)
 }
 
 /// The living processes that have left a note for a lock, each with its ID. Others may hold it without one.
-fn holders(key: &str, claim: &Claim) -> Vec<(u32, String)> {
+fn holders(key: &str, claimant: &Claimant) -> Vec<(u32, String)> {
     let describe = |entry: fs::DirEntry| {
         let pid: u32 = entry.file_name().to_str()?.strip_prefix(key)?.strip_prefix('.')?.parse().ok()?;
         let is_alive = test_kill_process(Pid::from_raw(pid.try_into().ok()?)?) != Err(rustix::io::Errno::SRCH);
@@ -191,5 +193,5 @@ fn holders(key: &str, claim: &Claim) -> Vec<(u32, String)> {
         (is_alive && is_note)
             .then(|| (pid, format!("process {pid} ({})", fs::read_to_string(entry.path()).unwrap_or_default())))
     };
-    folder(claim).into_iter().flat_map(fs::read_dir).flatten().flatten().filter_map(describe).collect()
+    folder(claimant).into_iter().flat_map(fs::read_dir).flatten().flatten().filter_map(describe).collect()
 }

@@ -75,10 +75,8 @@ impl Folder {
     fn create(path: PathBuf) -> io::Result<Self> {
         loop {
             DirBuilder::new().mode(0o700).create(&path)?;
-            let lock = File::open(&path).and_then(|lock| lock.lock().map(|()| lock));
-            // Another task may have swept the folder in the instant before we locked it.
-            if path.exists() {
-                return Ok(Self { _lock: lock?, path });
+            if let Some(lock) = scratch::lock_new_folder(&path)? {
+                return Ok(Self { _lock: lock, path });
             }
         }
     }

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use super::scratch::Scratch;
+use super::scratch::{self, Scratch};
 use super::stop;
 use crate::files;
 use crate::notice::Notice;
@@ -78,10 +78,7 @@ impl Runner {
     pub fn start(&self, invocation: &Invocation) -> Result<Running> {
         let (stdout, stderr) = (self.scratch.new_path("stdout")?, self.scratch.new_path("stderr")?);
         // The program would do its work all the same, and leave us no word of what came of it.
-        ensure!(
-            !self.scratch.is_full(),
-            Notice::plain("The temporary folder is full. Free it, or set TMPDIR in the task's environment")
-        );
+        ensure!(!self.scratch.is_full(), Notice::plain(scratch::FULL));
         let mut expression = duct::cmd(invocation.program, &invocation.args)
             .dir(invocation.dir)
             .stdout_path(&stdout)

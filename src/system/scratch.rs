@@ -4,12 +4,13 @@ use std::cell::{Cell, OnceCell};
 use std::fs::{File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::{fs, path};
+use std::{fs, io, path};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 pub const PREFIX: &str = "ansible-terraform-run-";
+pub const FULL: &str = "The temporary folder is full. Free it, or set TMPDIR in the task's environment";
 
 /// Made on first use, so a task that runs no process writes nothing.
 pub struct Scratch {
@@ -58,12 +59,16 @@ fn make_locked_folder(parent: &Path) -> Result<(TempDir, File)> {
     loop {
         let folder =
             tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(&parent)?;
-        let lock = File::open(folder.path()).and_then(|lock| lock.lock().map(|()| lock));
-        // Another task may have swept the folder in the instant before we locked it.
-        if folder.path().exists() {
-            return Ok((folder, lock?));
+        if let Some(lock) = lock_new_folder(folder.path())? {
+            return Ok((folder, lock));
         }
     }
+}
+
+/// Keeps `sweep` away from a folder. `None` if another task swept it in the instant after it was made.
+pub(super) fn lock_new_folder(folder: &Path) -> io::Result<Option<File>> {
+    let lock = File::open(folder).and_then(|lock| lock.lock().map(|()| lock));
+    folder.exists().then_some(lock).transpose()
 }
 
 /// Removes the folders of this user's runs that were killed before they could.

@@ -75,6 +75,12 @@ EXAMPLES = r"""
 - name: Show their addresses
   ansible.builtin.debug:
     msg: "{{ web.resources | map(attribute='attributes.private_ip') | list }}"
+
+- name: List the workspaces of a backend, with no checkout
+  ferric.terraform.terraform_info:
+    backend_type: s3
+    backend_config: {bucket: states, key: app.tfstate, region: eu-west-1}
+  register: app
 """
 
 RETURN = r"""

@@ -6,6 +6,7 @@ use crate::engine::failure::Failure;
 use crate::engine::output::cause::{Cause, Unsupported};
 use crate::engine::output::lock::StateLock;
 use crate::engine::version::Feature;
+use crate::system::scratch;
 
 pub const VARIABLES_AT_APPLY: &str = "This module applies a saved plan, which has its variables already. Give -var and \
     -var-file to plan and destroy only, in TF_CLI_ARGS_plan or in the commands of Terragrunt's extra_arguments, or use \
@@ -88,9 +89,7 @@ fn hint_for_cause(request: &Request, engine: &Engine, failure: &Failure) -> Opti
             "The engine cannot see this module's temporary folder, as when it is a snap or runs in a container. Set \
              TMPDIR in the task's environment to a folder that both can use."
         }
-        Cause::Unstated | Cause::Other if engine.scratch().is_full() => {
-            "The temporary folder is full. Free it, or set TMPDIR in the task's environment."
-        }
+        Cause::Unstated | Cause::Other if engine.scratch().is_full() => scratch::FULL,
         Cause::Unstated if failure.run.rc == 0 && engine.launcher.runs_in_copy() => {
             "Terragrunt skips a command that the unit's exclude block lists."
         }
