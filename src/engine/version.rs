@@ -30,6 +30,8 @@ const FIRST_OPENTOFU: &str = "1.6";
 
 impl Feature {
     pub const BASICS: Self = Self::since("0.12", FIRST_OPENTOFU);
+    /// A state that the engine can save nowhere is printed apart from the text that we log as it comes.
+    pub const UNSAVED_STATE_ON_STDERR: Self = Self::since("0.15", FIRST_OPENTOFU);
     pub const PROVIDER_SOURCES: Self = Self::since("0.13", FIRST_OPENTOFU);
     /// Before this, a change of outputs alone makes an empty plan, and the plan calls every output new.
     pub const PLANNED_OUTPUTS: Self = Self::since("0.14", FIRST_OPENTOFU);

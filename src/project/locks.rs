@@ -1,4 +1,5 @@
-//! The locks that tasks on one host take on a project. Their order is mutex, gate, directory, plugin cache, state.
+//! The locks that tasks on one host take on a project. Their order is mutex, gate, directory, plugin cache, state,
+//! and last that of `errored_file`.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -43,6 +44,10 @@ impl Locks {
             dir: dir.into(),
             claimant: claimant.clone(),
         })
+    }
+
+    pub fn claimant(&self) -> &Claimant {
+        &self.claimant
     }
 
     /// Waits until no other task is in the directory. This needs the gate, so it must come before [`Self::share`].

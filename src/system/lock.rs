@@ -49,18 +49,29 @@ pub struct Lock {
 impl Claimant {
     /// An exclusive lock on a name, across the host.
     pub fn lock_name(&self, name: &str, subject: &str, timeout: Duration) -> Result<Lock> {
-        let claim = &Claim { claimant: self, subject, timeout };
+        let (claim, started) = (&Claim { claimant: self, subject, timeout }, Instant::now());
+        let lock =
+            self.lock_file_of(name, &|file, key| acquire(file, Access::Exclusive, key, claim, started).map(Some));
+        lock?.with_context(|| format!("cannot lock {subject}"))
+    }
+
+    /// The same, if that takes no waiting.
+    pub fn try_lock_name(&self, name: &str) -> Result<Option<Lock>> {
+        self.lock_file_of(name, &|file, _| Ok(file.try_lock().is_ok().then_some(file)))
+    }
+
+    /// `take` gets the name's file and its key, and returns the file if it has locked it.
+    fn lock_file_of(&self, name: &str, take: &dyn Fn(File, &str) -> Result<Option<File>>) -> Result<Option<Lock>> {
         let key = files::digest([name]);
         let path = folder(self)?.join(&key);
-        let started = Instant::now();
         loop {
             let Some(file) = open_for_all(&path).with_context(|| format!("cannot open {}", path.display()))? else {
                 continue;
             };
-            let file = acquire(file, Access::Exclusive, &key, claim, started)?;
+            let Some(file) = take(file, &key)? else { return Ok(None) };
             // The last holder removes the file, so we may have locked one that no longer has the name.
             if fs::metadata(&path).ok().map(|found| found.ino()) == Some(file.metadata()?.ino()) {
-                return Ok(Lock { file, own_files: leave_note(&key, self).into_iter().chain([path]).collect() });
+                return Ok(Some(Lock { file, own_files: leave_note(&key, self).into_iter().chain([path]).collect() }));
             }
         }
     }

@@ -113,6 +113,50 @@ fn of_two_runs_that_fail_at_once_neither_is_told_to_push_the_others_state() {
     }
 }
 
+#[test]
+fn states_that_fail_together_in_one_directory_are_each_kept() {
+    const NAMES: [&str; 3] = ["a", "b", "c"];
+    // No task sees its engine end before all the engines have written what they had.
+    let end_together = r#""$REAL_ENGINE" "$@"; touch "ended-$$"; until [ -e all-ended ]; do sleep 0.1; done; exit 1"#;
+    for engine in CURRENT {
+        let mut project = Project::new(engine, WAITING);
+        project.write("backend.tf", "terraform {\n backend \"http\" {}\n}");
+        project.env("TF_HTTP_RETRY_MAX", "0").fake("faulty").env("FAULTY_VERB", "apply").env("FAULT", end_together);
+        let states = NAMES.map(|_| HttpState::fresh());
+        let options = |name: &str| json!({"variables": {"name": name}});
+        let mut tasks = Vec::new();
+        for (name, state) in NAMES.iter().zip(&states) {
+            state.export_to(&mut project);
+            tasks.push(project.start(options(name)));
+            wait_until("the apply runs", || project.has(&format!("arrived-{name}")));
+        }
+        states.iter().for_each(|state| state.answer(Answering::RefusingWrites));
+        project.write("go", "");
+        let is_mark = |file: &std::fs::DirEntry| file.file_name().to_string_lossy().starts_with("ended-");
+        wait_until("the engines have ended", || project.dir.read_dir().unwrap().flatten().filter(is_mark).count() == 3);
+        project.write("all-ended", "");
+        project.unset("FAULTY_VERB");
+        for task in tasks {
+            Outcome::of(&task.wait_with_output().unwrap()).failed("did not take the new state").hides("lineage");
+        }
+        assert!(!project.has("errored.tfstate"));
+        for (name, state) in NAMES.iter().zip(&states) {
+            state.answer(Answering::Normally);
+            state.export_to(&mut project);
+            project.follow_advice(&project.run(options(name)).refused(STRANDED));
+            assert_eq!(project.run(options(name)).unchanged().output("name"), &json!(format!("{name} in default")));
+        }
+    }
+}
+
+#[test]
+fn a_folder_that_a_killed_task_left_in_the_files_place_is_removed() {
+    let project = impatient(TERRAFORM, NODES);
+    std::fs::create_dir(project.path("errored.tfstate")).unwrap();
+    strand(&project, &project.http_state(), json!({}));
+    assert!(project.path("errored.tfstate").is_file());
+}
+
 const NEW_PASSWORD: &str = r#"
 variable "known" { sensitive = true }
 resource "random_password" "new" {

@@ -17,7 +17,7 @@ use crate::policy::{guard, outcome};
 use crate::project::open::Project;
 use crate::project::saved_plan::SavedPlan;
 use crate::project::transcript::Logging;
-use crate::project::{operation, state};
+use crate::project::{errored_file, operation, state};
 use crate::system::stop;
 
 const UNLISTED: &str =
@@ -82,11 +82,13 @@ pub fn apply(
     }
     plan.ask_details(project)?;
     plan.introduce(&mut project.transcript.live);
+    let reservation = errored_file::reserve(project)?;
     let (run, mut progress) = project.transcript.run(project.engine, &command, logging)?;
     if plan.origin.is_remote && run.rc != 0 && Cause::read(command.verb, &run.stderr) == Cause::RunIsEmpty {
         return Ok(None);
     }
     let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));
+    drop(reservation);
     journal.operations.push(run.clone());
 
     let exited_ok = run.rc == 0;

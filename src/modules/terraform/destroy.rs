@@ -10,7 +10,7 @@ use crate::policy::outcome::{Evidence, Run};
 use crate::policy::{guard, outcome};
 use crate::project::open::Project;
 use crate::project::transcript::Logging;
-use crate::project::{operation, state};
+use crate::project::{errored_file, operation, state};
 use crate::system::stop;
 
 /// `before` is the state now, whose secrets are therefore known before the engine prints any.
@@ -18,8 +18,10 @@ pub fn destroy(project: &mut Project, scope: &Scope, before: &Snapshot, journal:
     before.state().map(guard::judge_destroy).transpose()?;
     let engine = project.engine;
     let command = project.commands.destroy(scope, &project.values.variables);
+    let reservation = errored_file::reserve(project)?;
     let (run, mut progress) = project.transcript.run(engine, &command, Logging::Live)?;
     let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));
+    drop(reservation);
     let has_other_flags = ["destroy", "apply"].iter().any(|verb| !engine.environment.flags_for(verb).0.is_empty());
     let leaves_nothing = scope.is_whole()
         && !has_other_flags
