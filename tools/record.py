@@ -58,6 +58,13 @@ FAILING_PROVISIONER = """resource "null_resource" "a" {
 CYCLE = """resource "null_resource" "a" { triggers = { other = null_resource.b.id } }
 resource "null_resource" "b" { triggers = { other = null_resource.a.id } }
 """
+POOL = r"""
+variable "is_empty" { default = "no" }
+module "pool" {
+  source   = "./pool"
+  for_each = toset(var.is_empty == "yes" ? [] : ["skipped", "a \"b\" \\ é\t"])
+}
+"""
 BEFORE_REFACTORING = """
 resource "terraform_data" "old" {}
 resource "terraform_data" "forgotten" {}
@@ -260,6 +267,18 @@ def record_unsaved_state(engine: Recorder) -> None:
         server.shutdown()
 
 
+def record_apply_graph(engine: Recorder) -> None:
+    """Both instances of a module depart, and one of them is targeted."""
+    engine.new_project(POOL, initialised=False)
+    (engine.dir / "pool").mkdir()
+    (engine.dir / "pool/main.tf").write_text(ONE_RESOURCE)
+    engine.prepare(engine.init)
+    engine.prepare("apply -auto-approve")
+    engine.prepare(r"""plan -var is_empty=yes '-target=module.pool["a \"b\" \\ é\t"]' -out=plan""")
+    engine.record("targeted plan JSON", "show -json plan")
+    engine.record("apply graph", f"graph -type=apply {'-plan=' if engine.release >= (0, 15) else ''}plan")
+
+
 def record_refactoring(engine: Recorder) -> None:
     engine.new_project(BEFORE_REFACTORING)
     engine.prepare("apply -auto-approve")
@@ -311,6 +330,8 @@ def record(name: str) -> None:
             record_faulty_configurations(engine)
             record_failed_inits(engine)
             record_unsaved_state(engine)
+            if engine.release >= (0, 13):
+                record_apply_graph(engine)
             if engine.release >= (1, 7):
                 record_refactoring(engine)
             if engine.release >= (1, 14) and not engine.is_tofu:

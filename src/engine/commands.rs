@@ -95,7 +95,7 @@ impl Command {
     pub fn is_query(&self) -> bool {
         matches!(
             self.verb,
-            "version" | "show" | "output" | "state pull" | "state list" | "workspace list" | "render --json"
+            "version" | "show" | "graph" | "output" | "state pull" | "state list" | "workspace list" | "render --json"
         )
     }
 }
@@ -205,6 +205,11 @@ impl Commands {
 
     pub fn show_text(&self, variables: &Inputs, plan: &Path) -> Command {
         self.start("show").inputs(variables).with([files::text(plan)])
+    }
+
+    pub fn apply_graph(&self, variables: &Inputs, plan: &Path, has_plan_flag: bool) -> Command {
+        let plan = format!("{}{}", if has_plan_flag { "-plan=" } else { "" }, plan.display());
+        self.bare("graph").with(["-no-color", "-type=apply"]).inputs(variables).with([plan])
     }
 
     pub fn output(&self, variables: &Inputs) -> Command {

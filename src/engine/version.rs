@@ -30,11 +30,11 @@ const FIRST_OPENTOFU: &str = "1.6";
 
 impl Feature {
     pub const BASICS: Self = Self::since("0.12", FIRST_OPENTOFU);
-    /// A state that the engine can save nowhere is printed apart from the text that we log as it comes.
-    pub const UNSAVED_STATE_ON_STDERR: Self = Self::since("0.15", FIRST_OPENTOFU);
     pub const PROVIDER_SOURCES: Self = Self::since("0.13", FIRST_OPENTOFU);
     /// Before this, a change of outputs alone makes an empty plan, and the plan calls every output new.
     pub const PLANNED_OUTPUTS: Self = Self::since("0.14", FIRST_OPENTOFU);
+    /// Before this, `graph` takes its plan as a plain argument.
+    pub const GRAPH_PLAN_FLAG: Self = Self::since("0.15", FIRST_OPENTOFU);
     pub const REPLACE: Self = Self::since("0.15.2", FIRST_OPENTOFU);
     pub const REFRESH_ONLY: Self = Self::since("0.15.4", FIRST_OPENTOFU);
     pub const MOVED: Self = Self::since("1.1", FIRST_OPENTOFU);

@@ -10,6 +10,7 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::backend::Backend;
+use super::scope::Scope;
 use super::snapshot::Snapshot;
 use super::state_id::Mark;
 use crate::files;
@@ -23,6 +24,15 @@ pub struct Archive(ZipArchive<BufReader<File>>);
 struct PlanMember {
     #[prost(message, tag = "13")]
     backend: Option<BackendField>,
+}
+
+/// Read apart from the backend, since only OpenTofu has the second field, and Terraform may yet use its number.
+#[derive(Message)]
+struct BoundsInPlanMember {
+    #[prost(string, repeated, tag = "5")]
+    targets: Vec<String>,
+    #[prost(string, repeated, tag = "6")]
+    excludes: Vec<String>,
 }
 
 #[derive(Message)]
@@ -85,11 +95,21 @@ impl Archive {
         Ok(())
     }
 
-    /// The backend and workspace that applying the plan writes to.
-    pub fn destination(&mut self) -> Option<(Backend, String)> {
+    fn plan_member<T: Message + Default>(&mut self) -> Option<T> {
         let mut bytes = Vec::new();
         self.member("tfplan")?.read_to_end(&mut bytes).ok()?;
-        let field = PlanMember::decode(bytes.as_slice()).ok()?.backend?;
+        T::decode(bytes.as_slice()).ok()
+    }
+
+    /// The targets and excludes that the plan was made with.
+    pub fn bounds(&mut self) -> Option<Scope> {
+        let BoundsInPlanMember { targets, excludes } = self.plan_member()?;
+        Some(Scope { targets, excludes, ..Scope::default() })
+    }
+
+    /// The backend and workspace that applying the plan writes to.
+    pub fn destination(&mut self) -> Option<(Backend, String)> {
+        let field = self.plan_member::<PlanMember>()?.backend?;
         let settings = rmp_serde::from_slice(&field.settings?.msgpack).ok()?;
         Some((Backend { kind: field.kind, settings }, field.workspace))
     }

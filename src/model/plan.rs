@@ -81,6 +81,9 @@ pub struct Change {
     /// It is about the old object of an unfinished replacement.
     #[serde(skip)]
     pub is_deposed: bool,
+    /// It lies beyond the plan's targets, and nothing has shown yet whether the apply takes it in.
+    #[serde(skip)]
+    pub may_be_skipped: bool,
     /// The engine knows it under a spare name, on its way out of the state.
     #[serde(skip)]
     pub was_being_forgotten: bool,
@@ -100,6 +103,7 @@ impl Change {
             forgets_old: false,
             is_triggered: false,
             is_deposed: false,
+            may_be_skipped: false,
             was_being_forgotten: false,
         }
     }
@@ -127,6 +131,8 @@ pub struct Plan {
     pub drift: Vec<Change>,
     /// The resources that the plan covers but leaves alone.
     pub untouched: Vec<String>,
+    /// The objects whose change the plan lists, but its apply is known to skip.
+    pub spared: Vec<String>,
     pub output_changes: Vec<String>,
     /// What becomes of each output that the plan covers; `None` if it goes.
     pub(super) outputs: BTreeMap<String, Option<Value>>,
@@ -175,6 +181,6 @@ impl Plan {
 
     pub fn addresses(&self) -> impl Iterator<Item = &str> {
         let changed = self.changes.iter().flat_map(|change| [Some(&change.address), change.previous_address.as_ref()]);
-        changed.flatten().chain(&self.untouched).map(String::as_str)
+        changed.flatten().chain(&self.untouched).chain(&self.spared).map(String::as_str)
     }
 }

@@ -29,10 +29,12 @@ pub enum Event {
     Completed(Operation, String),
     /// The engine hides the output of this resource's provisioner, because that uses a secret.
     OutputSuppressed(String),
-    /// What follows is the closing list of outputs, with their values.
+    /// What follows has values: it is the closing list of outputs, or a state that could not be saved.
     OutputsFollow,
     /// What follows is an error, which a remote run prints among its other output.
     ErrorFollows,
+    /// What follows is a warning, or under `-json` any diagnostic. A provider's may quote a value.
+    WarningFollows,
     /// The work is done by this run on HCP Terraform.
     RunsRemotely(RemoteRun),
     /// A provisioner printed something.

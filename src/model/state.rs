@@ -244,6 +244,13 @@ impl From<StoredInstance> for Condensed {
     }
 }
 
+impl Instance {
+    /// What an operation on the object can change.
+    pub fn essence(&self) -> impl PartialEq {
+        (self.attributes_hash, self.is_tainted, self.is_deposed)
+    }
+}
+
 /// `state pull` and the plan archive indent the same JSON otherwise than the stored file does.
 fn hash_without_layout(json: &str) -> u64 {
     let (mut is_quoted, mut is_escaped) = (false, false);

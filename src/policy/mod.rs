@@ -1,6 +1,7 @@
 //! The decisions: what to refuse, what to generate, in which order to go, and what came of it.
 //! Everything here is a pure function of the model, so it is tested without an engine.
 
+pub mod bounds;
 pub mod guard;
 pub mod init;
 pub mod narrator;

@@ -7,7 +7,7 @@ use crate::model::plan::{Action, Change, Plan};
 use crate::model::progress::Progress;
 use crate::model::snapshot::Snapshot;
 use crate::model::spare;
-use crate::model::state::State;
+use crate::model::state::{Instance, State};
 
 /// Something that a task saw or did.
 pub enum Evidence<'a> {
@@ -51,6 +51,8 @@ pub struct Outcome {
     /// By address.
     drift: BTreeMap<String, Change>,
     output_changes: BTreeSet<String>,
+    /// The objects whose change a plan listed, and its apply skipped or would skip.
+    spared: BTreeSet<String>,
 }
 
 /// What follows from one piece of evidence.
@@ -73,7 +75,7 @@ pub fn outcome(evidence: Evidence) -> Outcome {
 pub fn needs_state_after(plan: Option<&Plan>, exited_ok: bool, progress: &Progress) -> bool {
     !exited_ok
         || !progress.has_finished
-        || plan.is_some_and(|plan| plan.changes.iter().any(|change| is_unconfirmed_delete(change, progress)))
+        || plan.is_some_and(|plan| plan.changes.iter().any(|change| is_unconfirmed(change, progress)))
 }
 
 /// Whether a destroy with no targets is sure to have left nothing, so that the state need not be read again.
@@ -82,9 +84,9 @@ pub fn has_destroyed_everything(before: &Snapshot, exited_ok: bool, progress: &P
     exited_ok && progress.has_finished && before.state().is_some_and(is_destroyed)
 }
 
-/// A targeted plan lists the deletes in every departed module instance, but its apply skips those not targeted.
-fn is_unconfirmed_delete(change: &Change, progress: &Progress) -> bool {
-    change.action == Action::Delete && !progress.destroyed.contains(&change.address)
+/// Whether an apply that succeeded may have skipped this change: see [`super::bounds`]. A delete is never taken on trust.
+fn is_unconfirmed(change: &Change, progress: &Progress) -> bool {
+    (change.may_be_skipped || change.action == Action::Delete) && !is_done(change, progress, None)
 }
 
 fn planned(plan: &Plan) -> Outcome {
@@ -92,6 +94,7 @@ fn planned(plan: &Plan) -> Outcome {
         changes: plan.changes.iter().map(|change| (key(change), (change.clone(), false))).collect(),
         drift: plan.drift.iter().map(|change| (change.address.clone(), change.clone())).collect(),
         output_changes: plan.output_changes.iter().cloned().collect(),
+        spared: plan.spared.iter().cloned().collect(),
         ..Outcome::default()
     }
 }
@@ -101,8 +104,7 @@ fn applied(plan: Option<&Plan>, run: Run) -> Outcome {
     let changed = !plan.output_changes.is_empty() || plan.changes.is_empty() && plan.would_change();
     let mut outcome = Outcome { changed, has_begun: true, ..planned(plan) };
     for change in &plan.changes {
-        let is_still_there = run.state_after().is_some_and(|state| !is_gone(change, state));
-        outcome.record(change, !(is_unconfirmed_delete(change, run.progress) && is_still_there));
+        outcome.record(change, !(is_unconfirmed(change, run.progress) && run.has_skipped(change)));
     }
     outcome
 }
@@ -166,6 +168,21 @@ impl<'a> Run<'a> {
         self.after?.state()
     }
 
+    /// For a change that no progress line confirms.
+    fn has_skipped(&self, change: &Change) -> bool {
+        let address = &change.address;
+        match (&change.action, self.before.and_then(Snapshot::state), self.state_after()) {
+            (Action::Delete, _, after) => after.is_some_and(|after| !is_gone(change, after)),
+            (Action::Create, _, Some(after)) => after.find(address).is_none(),
+            (_, Some(before), Some(after)) => {
+                let earlier = before.objects_at(change.previous_address.as_ref().unwrap_or(address));
+                earlier.map(Instance::essence).eq(after.objects_at(address).map(Instance::essence))
+            }
+            // A missing line counts only where lines are printed at all.
+            _ => self.progress.has_started,
+        }
+    }
+
     /// Where the states cannot be compared, an operation that began may have changed something.
     fn has_changed_state(&self) -> bool {
         let compared = self.before.zip(self.after).and_then(|(before, after)| before.differs_from(after));
@@ -215,13 +232,22 @@ impl Outcome {
         later.changes.values().for_each(|(change, is_done)| self.record(change, *is_done));
         self.drift.extend(later.drift);
         self.output_changes.extend(later.output_changes);
+        self.spared.extend(later.spared);
     }
 
     /// After a success, what is not done turned out to be no change, or was skipped by the engine.
-    /// Returns the addresses among those that the plan had listed for deletion.
-    pub fn drop_undone(&mut self) -> Vec<String> {
+    pub fn drop_undone(&mut self) {
         let undone = self.changes.extract_if(.., |_, (_, is_done)| !*is_done).map(|(_, (change, _))| change);
-        undone.filter(|change| change.action == Action::Delete).map(|change| change.address).collect()
+        let skipped = undone.filter(|change| change.may_be_skipped || change.action == Action::Delete);
+        self.spared.extend(skipped.map(|change| change.address));
+    }
+
+    /// The objects that the plan's text changes, and that stay as they are. One that a serialised step skips may well be
+    /// changed by the next.
+    pub fn spared(&self) -> Vec<&str> {
+        let operations = self.changes().map(|(change, _)| change).filter(|change| change.action.is_operation());
+        let changed: HashSet<&str> = operations.map(|change| change.address.as_str()).collect();
+        self.spared.iter().map(String::as_str).filter(|address| !changed.contains(address)).collect()
     }
 
     pub fn changed(&self) -> bool {

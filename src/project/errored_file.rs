@@ -14,7 +14,6 @@ use anyhow::Result;
 use super::locks::LOCK_TIMEOUT;
 use super::open::Project;
 use super::side_files;
-use crate::engine::version::Feature;
 use crate::system::lock::Lock;
 
 /// What a task holds from the start of an apply or a destroy until it has secured any unsaved state.
@@ -44,9 +43,6 @@ pub fn reserve(project: &Project) -> Result<Reservation> {
             let _ = fs::remove_dir(&path);
         }
         return Ok(Reservation { _turn: Some(turn), _obstacle: None });
-    }
-    if !project.engine.has(Feature::UNSAVED_STATE_ON_STDERR)? {
-        return Ok(Reservation::default());
     }
     Ok(match Obstacle::put(&path) {
         Ok(obstacle) => Reservation { _turn: None, _obstacle: Some(obstacle) },

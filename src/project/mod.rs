@@ -1,7 +1,8 @@
 //! A project directory: its locks, its init, the values that it is given, its plans and its state.
 //! Writers and readers both begin with [`open::Project::open`].
 
-pub mod errored_file;
+mod apply_graph;
+mod errored_file;
 pub mod hosted;
 pub mod identity;
 pub mod init;

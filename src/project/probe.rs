@@ -25,11 +25,17 @@ pub struct Probe<'a> {
     pub backend: Backend,
 }
 
-/// Has the engine read state that we cannot, because it is encrypted or in an old format.
-pub fn decode<I: DeserializeOwned>(project: &Project, state: &[u8]) -> Result<Option<Stored<I>>> {
+/// A scratch project with no backend block, whose default workspace has this state.
+pub fn project_with_state<'a>(project: &Project<'a>, state: &[u8]) -> Result<ScratchProject<'a>> {
     let has_block = project.config.root.backend().is_some();
     let scratch = if has_block { project.scratch_project_with("") } else { project.scratch_project() }?;
     files::replace_privately(&Backend::default().local_state(&scratch.dir, DEFAULT_WORKSPACE), state)?;
+    Ok(scratch)
+}
+
+/// Has the engine read state that we cannot, because it is encrypted or in an old format.
+pub fn decode<I: DeserializeOwned>(project: &Project, state: &[u8]) -> Result<Option<Stored<I>>> {
+    let scratch = project_with_state(project, state)?;
     pull::pull(&project.commands.in_workspace(Some(DEFAULT_WORKSPACE)), &scratch.variables, |command| {
         scratch.run(command)
     })

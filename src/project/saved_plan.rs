@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::live::Live;
 use super::open::Project;
-use super::state;
 use super::transcript::Logging;
+use super::{apply_graph, state};
 use crate::engine::commands::{Command, Inputs};
 use crate::engine::failure::Failure;
 use crate::engine::inputs;
@@ -28,6 +27,7 @@ use crate::model::snapshot::Snapshot;
 use crate::model::spare;
 use crate::model::state_id::Mark;
 use crate::notice::Notice;
+use crate::policy::bounds;
 use crate::policy::refactor::{Refactoring, STILL_CONFIGURED};
 use crate::system::process::{Finished, Running};
 use crate::system::{memory, stop};
@@ -42,6 +42,10 @@ pub struct SavedPlan {
     pub text: Option<Finished>,
     /// The data sources that it read, which its JSON does not list among the changes.
     pub data_sources: Vec<String>,
+    /// Its targets and excludes. `None` for a supplied plan that is encrypted or remote.
+    bounds: Option<Scope>,
+    /// Its apply has begun, and that will show which changes were skipped.
+    is_spent: Cell<bool>,
     /// The state that it starts from.
     before: OnceCell<Snapshot>,
     showing: Cell<Option<Running>>,
@@ -57,6 +61,8 @@ impl SavedPlan {
             is_pending: true,
             text: None,
             data_sources: Vec::new(),
+            bounds: None,
+            is_spent: Cell::new(false),
             before: OnceCell::new(),
             showing: Cell::new(None),
             details: OnceCell::new(),
@@ -65,7 +71,10 @@ impl SavedPlan {
     }
 
     pub fn make(project: &mut Project, scope: &Scope, refactoring: &Refactoring) -> Result<Self> {
-        let mut plan = Self::new(project)?;
+        let (mut bounds, added) = (scope.clone(), project.engine.flags_for("plan")?);
+        bounds.targets.extend(added.values("target"));
+        bounds.excludes.extend(added.values("exclude"));
+        let mut plan = Self { bounds: Some(bounds), ..Self::new(project)? };
         let (run, progress) = run_plan(project, scope, refactoring, &plan.origin.file)?;
         plan.origin.is_remote = RemoteRun::of_plan(&plan.origin.file).is_some();
         if let Some((stored, refreshed)) = states_in(&plan.origin.file, project) {
@@ -98,6 +107,7 @@ impl SavedPlan {
         let content = File::open(supplied).with_context(|| format!("cannot read {}", supplied.display()))?;
         files::replace_privately(&plan.origin.file, content)?;
         plan.origin.is_remote = RemoteRun::of_plan(&plan.origin.file).is_some();
+        plan.bounds = Archive::open(&plan.origin.file).and_then(|mut archive| archive.bounds());
         let states = states_in(&plan.origin.file, project);
         Ok((plan, states))
     }
@@ -120,28 +130,23 @@ impl SavedPlan {
         Ok(project.commands.show_json(&project.early_variables(Feature::VARIABLES_AT_INIT)?, &self.origin.file))
     }
 
-    /// Starts reading the details in the background, if there is memory for a second engine.
-    pub fn ask_details(&self, project: &Project) -> Result<()> {
+    /// To be called just before the apply. Starts reading the details in the background, if there is memory for a second
+    /// engine, and tells live progress where to learn what the apply will do.
+    pub fn prepare_for_apply(&self, project: &mut Project) -> Result<()> {
+        self.is_spent.set(true);
         // An engine takes some 50 times the size of its plan's content, and up to twice that when it is tuned.
         let needed = || Some((1 << 30) + 200 * Archive::content_size(&self.origin.file)?);
-        if self.details.get().is_none()
+        let reads_meanwhile = self.details.get().is_none()
             && !self.is_json_denied.get()
-            && memory::available().zip(needed()).is_some_and(|(free, needed)| free >= needed)
-        {
-            self.showing.set(Some(project.engine.start(&self.show_command(project)?)?));
-        }
-        Ok(())
-    }
-
-    /// Tells live progress where to learn what the apply of this plan will do, without waiting for any process.
-    pub fn introduce(&self, live: &mut Live) {
-        let showing = self.showing.take();
-        live.will_apply(
+            && memory::available().zip(needed()).is_some_and(|(free, needed)| free >= needed);
+        let showing = reads_meanwhile.then(|| project.engine.start(&self.show_command(project)?)).transpose()?;
+        project.transcript.live.will_apply(
             self.details.get().map(|(details, _)| details),
             showing.as_ref().map(|showing| showing.stdout.as_path()),
             &self.origin,
         );
         self.showing.set(showing);
+        Ok(())
     }
 
     /// What the plan does. Its secrets are masked from here on.
@@ -157,6 +162,10 @@ impl SavedPlan {
         let mut details = answers::plan(&run.stdout, self.origin.clone())?;
         if !project.engine.has(Feature::PLANNED_OUTPUTS)? {
             details.compare_outputs_with(self.before(project)?.outputs());
+        }
+        bounds::cast_doubt(&mut details, self.bounds.as_ref());
+        if let Some(bounds) = self.bounds.as_ref().filter(|_| !self.is_spent.get()) {
+            apply_graph::settle_doubts(project, &mut details, bounds);
         }
         spare::restore_addresses(&mut details, &mut project.transcript.renames);
         project.transcript.secrets.learn_plan(&details);

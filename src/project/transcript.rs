@@ -1,7 +1,7 @@
 //! The engine's words on their way to the user: into `log_file`, and into the reply.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::Result;
@@ -18,7 +18,7 @@ use crate::engine::output::{diagnostics, provisioner, remote, trim};
 use crate::files;
 use crate::model::progress::Progress;
 use crate::notice::Notice;
-use crate::secrets::Secrets;
+use crate::secrets::{MASK, Secrets};
 use crate::system::process::Finished;
 use crate::system::stop;
 use crate::system::stop::Stopped;
@@ -70,14 +70,20 @@ impl Transcript {
 
     /// For an apply that made up secrets, when the state that has them cannot be read. Its output loses every part
     /// that could hold one.
-    pub fn withhold_new_values(&mut self, stdout: &Path) {
+    pub fn withhold_new_values(&mut self, apply: &Finished) {
         self.hides_ids = true;
         self.secrets.learn_credentials(&self.provisioner_quotes);
-        let showable =
-            EventStream::open(stdout, true).and_then(|mut events| events.catch_up().map(|()| events.showable_length()));
-        // If it cannot even be read, nothing of it can be shown either.
-        let _ = File::options().write(true).open(stdout).and_then(|file| file.set_len(showable.unwrap_or(0)));
-        self.warn(Notice::plain("The end of the engine's output is left out, as it may hold new secrets that could not be read from the state"));
+        let showable = EventStream::open(&apply.stdout, true)
+            .and_then(|mut events| events.catch_up().map(|()| events.showable_length()));
+        let errors =
+            fs::read(&apply.stderr).map(|text| diagnostics::without_quotes(&String::from_utf8_lossy(&text), MASK));
+        // If a file cannot even be read, nothing of it can be shown either.
+        let _ = File::options().write(true).open(&apply.stdout).and_then(|file| file.set_len(showable.unwrap_or(0)));
+        let _ = fs::write(&apply.stderr, errors.unwrap_or_default());
+        self.warn(Notice::plain(
+            "Providers' errors and the end of the engine's output are left out, as they may hold new secrets that could \
+             not be read from the state. Once the state can be read, run the task again to see them",
+        ));
     }
 
     pub fn has_log(&self) -> bool {

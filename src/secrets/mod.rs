@@ -12,4 +12,4 @@ pub mod structured;
 #[cfg(test)]
 mod tests;
 
-pub use known::Secrets;
+pub use known::{MASK, Secrets};

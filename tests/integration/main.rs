@@ -46,6 +46,7 @@ mod stranded_state;
 mod suite;
 mod surroundings;
 mod syntax;
+mod targeting;
 mod terragrunt;
 mod test_servers;
 mod unreadable;

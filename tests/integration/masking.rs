@@ -255,3 +255,38 @@ fn a_new_secret_is_withheld_if_the_state_that_has_it_cannot_be_read() {
         assert!(!project.read("../task.log").contains(&born));
     }
 }
+
+#[test]
+fn a_providers_error_never_shows_a_new_secret() {
+    let quotes_it = r#"
+resource "local_file" "copy" {
+  depends_on = [local_sensitive_file.born]
+  filename   = "copy"
+  source     = "missing-${random_password.new.result}"
+}"#;
+    for engine in CURRENT {
+        let mut project = Project::on_http(engine, &format!("{PRINTS_NEW_PASSWORD}{quotes_it}"));
+        project.defaults = with(&project.defaults, json!({"variables": {"code": 0}, "log_file": "../task.log"}));
+        project.fake("faulty").env("FAULTY_VERB", "state").env("FAULT", "test ! -e born-0 || exit 1");
+        let unread = project.run(json!({})).failed("with local_file.copy").says("warnings", "run the task again");
+        let born = project.read("born-0");
+        assert_eq!(unread.hides(&born)["diagnostics"][0]["file"], "main.tf");
+
+        project.unset("FAULTY_VERB");
+        project.run(json!({})).failed("open ********: no such file").hides(&born);
+        assert!(!project.read("../task.log").contains(&born));
+    }
+}
+
+#[test]
+fn no_further_step_runs_while_a_new_secret_is_unknown() {
+    let main = r#"
+resource "random_password" "new" {
+  count  = 2
+  length = 24
+}"#;
+    let mut project = Project::on_http(TERRAFORM, main);
+    project.fake("faulty").env("FAULTY_VERB", "state").env("FAULT", "exit 1");
+    let outcome = project.run(json!({"serialize": ["random_password.new"]})).failed("state pull failed");
+    assert_eq!((&outcome["changed"], outcome.verbs().matches("apply").count()), (&json!(true), 1));
+}

@@ -118,8 +118,8 @@ fn states_that_fail_together_in_one_directory_are_each_kept() {
     const NAMES: [&str; 3] = ["a", "b", "c"];
     // No task sees its engine end before all the engines have written what they had.
     let end_together = r#""$REAL_ENGINE" "$@"; touch "ended-$$"; until [ -e all-ended ]; do sleep 0.1; done; exit 1"#;
-    for engine in CURRENT {
-        let mut project = Project::new(engine, WAITING);
+    for engine in [TERRAFORM_0_13, TERRAFORM, TOFU] {
+        let mut project = Project::new(engine, &WAITING.replace("terraform_data", "null_resource"));
         project.write("backend.tf", "terraform {\n backend \"http\" {}\n}");
         project.env("TF_HTTP_RETRY_MAX", "0").fake("faulty").env("FAULTY_VERB", "apply").env("FAULT", end_together);
         let states = NAMES.map(|_| HttpState::fresh());
@@ -183,6 +183,19 @@ fn a_state_that_the_engine_could_only_print_is_moved_to_a_private_file() {
         for part in [born, "known-secret", "lineage"] {
             assert!(!shown.contains(part), "{part} is in {shown}");
         }
+        project.follow_advice(&project.run(json!({})).refused(STRANDED));
+        project.run(json!({})).unchanged();
+    }
+}
+
+#[test]
+fn old_engines_print_the_state_among_their_progress_lines_and_that_is_moved_too() {
+    for engine in [TERRAFORM_0_12, TERRAFORM_0_13] {
+        let mut project = Project::on_http(engine, "resource \"null_resource\" \"a\" {}");
+        project.defaults["backend_config"]["retry_max"] = 0.into();
+        project.write("errored.tfstate/inner", "");
+        strand(&project, &project.http_state(), json!({"log_file": "../task.log"})).hides("lineage");
+        assert!(!project.read("../task.log").contains("lineage"));
         project.follow_advice(&project.run(json!({})).refused(STRANDED));
         project.run(json!({})).unchanged();
     }

@@ -1,6 +1,7 @@
 //! Parses the output of the commands that only answer a question of ours. A parser's own message could quote a secret,
 //! so the errors here leave it out. Wrappers and Terragrunt's hooks can print anything before and after an answer.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
@@ -11,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use crate::engine::version::{Product, Version};
 use crate::files;
+use crate::model::address;
 use crate::model::plan::{Origin, Plan};
 use crate::model::plan_json::Document;
 use crate::model::state::{Outputs, Stored};
@@ -33,6 +35,29 @@ pub fn plan_json(stdout: &Path) -> Result<impl Read> {
     let length = files::json_length(&mut file)?;
     file.seek(SeekFrom::Start(start))?;
     Ok(file.take(length))
+}
+
+/// `graph -type=apply`: the addresses of the objects that the apply would work on, among other things such as variables.
+/// Each node has a line that starts with its name, which is quoted as in JSON.
+pub fn addresses_in_graph(stdout: &Path) -> Result<BTreeSet<String>> {
+    // These nodes keep the books of a whole resource, whether or not anything happens to it.
+    const IDLE: [&str; 3] = [" (expand)", " (prepare state)", " (clean up state)"];
+    let text = String::from_utf8_lossy(&fs::read(stdout)?).into_owned();
+    let (graph, _) = text
+        .split_once("digraph {\n")
+        .and_then(|(_, rest)| rest.split_once("\n}\n"))
+        .context("`graph` did not print a whole graph")?;
+    let mut addresses = BTreeSet::new();
+    for line in graph.lines().map(str::trim_start).filter(|line| line.starts_with('"')) {
+        let mut names = serde_json::Deserializer::from_str(line).into_iter::<String>();
+        let name = names.next().and_then(Result::ok).filter(|_| line[names.byte_offset()..].starts_with(' '));
+        let name =
+            name.as_deref().and_then(|name| name.strip_prefix("[root] ")).context("`graph` names a node oddly")?;
+        if !IDLE.iter().any(|ending| name.ends_with(ending)) {
+            addresses.insert(address::leading(name).into());
+        }
+    }
+    Ok(addresses)
 }
 
 /// `state pull`. `None` if it printed no state, which may mean that there is none or that the output was lost.

@@ -130,6 +130,22 @@ pub fn condensed(text: &str) -> String {
     text[..starts.first().copied().unwrap_or(text.len())].to_string() + &quoted.collect::<String>()
 }
 
+/// Error text in which no provider or provisioner has a word. Each of their errors keeps only its resource and its place
+/// in the source, with `mask` for a summary. The engine's own errors about the state stay, since they say what to mend.
+pub fn without_quotes(text: &str, mask: &str) -> String {
+    const ABOUT_STATE: [&str; 3] =
+        ["Failed to persist state", "Failed to save state", "Error releasing the state lock"];
+    let rewrite = |error: Diagnostic| {
+        if error.file.is_none() && ABOUT_STATE.iter().any(|opening| error.summary.starts_with(opening)) {
+            return format!("Error: {}\n\n{}\n\n", error.summary, error.detail);
+        }
+        let resource = error.address.map(|address| format!("  with {address},\n")).unwrap_or_default();
+        let place = error.file.zip(error.line).map(|(file, line)| format!("  on {file} line {line}:\n"));
+        format!("Error: {mask}\n\n{resource}{}\n", place.unwrap_or_default())
+    };
+    parse(text).into_iter().filter(|diagnostic| diagnostic.severity == "error").map(rewrite).collect()
+}
+
 /// From line 1000 on, an excerpt is no longer indented.
 fn has_line_number(line: &str) -> bool {
     line.split_once(':').is_some_and(|(number, _)| number.parse::<u64>().is_ok())

@@ -9,6 +9,8 @@ use serde::de::IgnoredAny;
 
 use crate::files;
 
+const MOVED: &[u8] = b"[the state was moved to a file]";
+
 #[derive(Deserialize)]
 struct Dump {
     lineage: Option<IgnoredAny>,
@@ -29,8 +31,24 @@ pub fn extract(output: &Path, mut keep: impl FnMut(&[u8]) -> Result<()>) -> Resu
         if !std::mem::replace(&mut has_found, true) {
             keep(dump.state.as_ref().map_or(&text[place.clone()], |state| state.get().as_bytes()))?;
         }
-        text.splice(place, *b"[the state was moved to a file]");
+        text.splice(place, MOVED.iter().copied());
         fs::write(output, text)?;
     }
     Ok(has_found)
+}
+
+/// The same for the standard output of Terraform before 0.15, which ends with the state. Provisioners print there too,
+/// perhaps another state, but each of their lines starts with an address.
+pub fn extract_from_end(stdout: &Path, mut keep: impl FnMut(&[u8]) -> Result<()>) -> Result<bool> {
+    let text = fs::read(stdout)?;
+    let is_opening = |&start: &usize| text[start..].starts_with(b"{\n") && (start == 0 || text[start - 1] == b'\n');
+    let Some(start) = (0..text.len()).rfind(is_opening) else { return Ok(false) };
+    let mut values = serde_json::Deserializer::from_slice(&text[start..]).into_iter::<Dump>();
+    if !values.next().is_some_and(|dump| dump.is_ok_and(|dump| dump.lineage.is_some())) {
+        return Ok(false);
+    }
+    let end = start + values.byte_offset();
+    keep(&text[start..end])?;
+    fs::write(stdout, [&text[..start], MOVED, &text[end..]].concat())?;
+    Ok(true)
 }

@@ -47,7 +47,7 @@ fn parse_record(line: &[u8]) -> Option<Event> {
         _ if message == "Emergency state dump" => Some(Event::OutputsFollow),
         "outputs" => Some(Event::OutputsFollow),
         "provision_progress" => Some(Event::ProvisionerOutput),
-        "diagnostic" => None,
+        "diagnostic" => Some(Event::WarningFollows),
         _ => parse_text(&message),
     }
 }
@@ -76,7 +76,11 @@ fn parse_text(line: &str) -> Option<Event> {
     if let Some(status) = status::parse(line) {
         return Some(Event::Status(status));
     }
-    if line == "Outputs:" {
+    if line.starts_with("Warning: ") {
+        return Some(Event::WarningFollows);
+    }
+    // Before 0.15, the lone brace opens a state that the engine could save nowhere.
+    if line == "Outputs:" || line == "{" {
         return Some(Event::OutputsFollow);
     }
     for (phrase, event) in

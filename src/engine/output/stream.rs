@@ -17,13 +17,13 @@ pub struct EventStream {
     length: u64,
     /// Where the first line that may hold a new secret begins.
     held_from: Option<u64>,
-    holds_provisioners: bool,
+    creates_secrets: bool,
     progress: Progress,
     recent: Vec<Event>,
 }
 
 impl EventStream {
-    /// `creates_secrets` says that the command makes up sensitive values, which a provisioner could then print.
+    /// `creates_secrets` says that the command makes up sensitive values, which a provisioner or a warning could then print.
     pub fn open(stdout: &Path, creates_secrets: bool) -> io::Result<Self> {
         let reader = BufReader::with_capacity(64 << 10, File::open(stdout)?);
         Ok(Self {
@@ -31,7 +31,7 @@ impl EventStream {
             line: Vec::new(),
             length: 0,
             held_from: None,
-            holds_provisioners: creates_secrets,
+            creates_secrets,
             progress: Progress::default(),
             recent: Vec::new(),
         })
@@ -51,9 +51,14 @@ impl EventStream {
 
     fn take_line(&mut self) {
         if let Some(event) = events::parse(&self.line) {
-            if matches!(event, Event::OutputsFollow | Event::ErrorFollows)
-                || self.holds_provisioners && event == Event::ProvisionerOutput
-            {
+            let may_hold_new_secret = match event {
+                Event::OutputsFollow | Event::ErrorFollows => true,
+                Event::ProvisionerOutput => self.creates_secrets,
+                // The engine also warns before it begins, and the log should not pause for the whole apply over that.
+                Event::WarningFollows => self.creates_secrets && self.progress.has_started,
+                _ => false,
+            };
+            if may_hold_new_secret {
                 self.held_from.get_or_insert(self.length);
             }
             if event != Event::ProvisionerOutput {

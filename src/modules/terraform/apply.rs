@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 
 use super::journal::Journal;
 use crate::engine::commands::Commands;
-use crate::engine::failure::Failure;
 use crate::engine::output::cause::Cause;
 use crate::model::plan::Action;
 use crate::model::snapshot::Snapshot;
@@ -15,9 +14,10 @@ use crate::policy::guard::{Approved, Guards};
 use crate::policy::outcome::{Evidence, Run};
 use crate::policy::{guard, outcome};
 use crate::project::open::Project;
+use crate::project::operation::Operation;
 use crate::project::saved_plan::SavedPlan;
+use crate::project::state;
 use crate::project::transcript::Logging;
-use crate::project::{errored_file, operation, state};
 use crate::system::stop;
 
 const UNLISTED: &str =
@@ -80,15 +80,12 @@ pub fn apply(
         }
         project.transcript.flush_log();
     }
-    plan.ask_details(project)?;
-    plan.introduce(&mut project.transcript.live);
-    let reservation = errored_file::reserve(project)?;
-    let (run, mut progress) = project.transcript.run(project.engine, &command, logging)?;
+    plan.prepare_for_apply(project)?;
+    let operation = Operation::run(project, &command, logging)?;
+    let Operation { run, progress, .. } = &operation;
     if plan.origin.is_remote && run.rc != 0 && Cause::read(command.verb, &run.stderr) == Cause::RunIsEmpty {
         return Ok(None);
     }
-    let unsaved = stop::cleaning_up(|| operation::settle(project, &run, &mut progress));
-    drop(reservation);
     journal.operations.push(run.clone());
 
     let exited_ok = run.rc == 0;
@@ -102,23 +99,33 @@ pub fn apply(
             .warn(Notice::new("The plan was applied, but its changes cannot be listed", format!(": {error:#}"))),
     }
     let details = details.ok().flatten();
-    let needs_state = outcome::needs_state_after(details, exited_ok, &progress);
+    // Under `-concise` the engine does not say what it begins.
+    let may_have_begun =
+        progress.has_started || project.engine.flags_for("apply").map_or(true, |flags| flags.mention("-concise"));
+    let has_new_secrets = may_have_begun && details.is_none_or(|details| details.creates_secrets);
+    let needs_state = has_new_secrets || outcome::needs_state_after(details, exited_ok, progress);
     let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
-    if after.is_some() {
-        journal.unlearnt.clear();
-    } else if details.is_none_or(|details| details.creates_secrets) {
-        journal.unlearnt.push(run.stdout.clone());
+    if has_new_secrets && operation.may_show_unknown_secrets(after.is_some()) {
+        journal.unlearnt = Some(run.clone());
     }
-    let seen = Run { exited_ok, progress: &progress, before: plan.known_before(), after: after.as_ref() };
+    let seen = Run { exited_ok, progress, before: plan.known_before(), after: after.as_ref() };
     journal.record(Evidence::Applied { plan: details, is_supplied: plan.origin.is_supplied, run: seen });
-    if journal.outcome.has_failed() { Err(Failure::of(&command, run).told_as(unsaved?)) } else { Ok(after) }
+    if journal.outcome.has_failed() {
+        return Err(operation.into_error(&command));
+    }
+    // Nothing more may run or be logged until those secrets are known, so this read has to succeed.
+    if journal.unlearnt.is_some() {
+        let after = stop::cleaning_up(|| state::read(project))?;
+        journal.unlearnt = None;
+        return Ok(Some(after));
+    }
+    Ok(after)
 }
 
 /// Notes the outputs after the last apply. `after` is what that returned.
 pub fn note_outputs(project: &mut Project, after: Option<Snapshot>, journal: &mut Journal) -> Result<()> {
-    // Even a task that is being stopped must learn the secrets that its apply created.
+    // A task that is stopped after its apply has ended still reports that success.
     let after = after.map_or_else(|| stop::cleaning_up(|| state::read(project)), Ok)?;
-    journal.unlearnt.clear();
     let has_created = journal.outcome.changes().any(|(change, is_done)| *is_done && change.action == Action::Create);
     ensure!(
         !has_created || !matches!(after, Snapshot::Absent),

@@ -44,9 +44,15 @@ pub fn converge(request: &Request, project: &mut Project, is_initialised: bool, 
         workspace::remove_temporary(project);
     }
     result?;
-    let spared = if request.is_preview() { Vec::new() } else { journal.outcome.drop_undone() };
+    if !request.is_preview() {
+        journal.outcome.drop_undone();
+    }
+    let spared = journal.outcome.spared();
     if !spared.is_empty() {
-        let headline = "The plan listed these for deletion, but the engine left them alone";
+        let headline = match request.is_preview() {
+            true => "The plan lists changes to these, but with its targets the engine would leave them alone",
+            false => "The plan listed changes to these, but the engine left them alone",
+        };
         project.transcript.warn(Notice::listing(headline, spared));
     }
     let purged = project

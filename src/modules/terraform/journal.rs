@@ -24,8 +24,8 @@ pub struct Journal {
     pub destroy_text: Option<PathBuf>,
     /// Every apply and destroy, finished or failed.
     pub operations: Vec<Finished>,
-    /// The standard output of each apply that made up secrets, until we have read them from a later state.
-    pub unlearnt: Vec<PathBuf>,
+    /// The apply that ended the task, if it made up secrets that we could not read from any state.
+    pub unlearnt: Option<Finished>,
     pub cycles: Vec<Cycle>,
 }
 

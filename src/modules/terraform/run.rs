@@ -42,7 +42,7 @@ pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Re
     request.timeout.into_iter().for_each(stop::after);
     scratch::sweep(environment.temp_dir());
     let result = panics::contain(|| run_attempts(&request, &engine, &mut transcript, &mut journal));
-    journal.unlearnt.iter().for_each(|stdout| transcript.withhold_new_values(stdout));
+    journal.unlearnt.iter().for_each(|apply| transcript.withhold_new_values(apply));
     transcript.flush_log();
     let mut reply = report::reply(&request, &engine, &transcript, journal, result);
     // The action plugin shows these and takes them out, which spares it a last visit to the pipe.

@@ -1,3 +1,4 @@
+mod bounds;
 mod guard;
 mod init;
 mod order;

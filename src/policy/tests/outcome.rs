@@ -168,7 +168,8 @@ fn an_invoked_action_is_a_change() {
 fn a_delete_that_a_targeted_apply_skipped_is_dropped() {
     let seen = exit(0, &[Finished]).between(&["a.b", "a.c"], &["a.c"]);
     let mut outcome = seen.applying(&plan(&[("a.b", "delete"), ("a.c", "delete")]));
-    assert_eq!(outcome.drop_undone(), ["a.c"]);
+    outcome.drop_undone();
+    assert_eq!(outcome.spared(), ["a.c"]);
     assert_is(&outcome, "ok, changed; delete a.b done");
 }
 

@@ -3,8 +3,8 @@ use serde_json::json;
 use crate::engine::output::answers;
 use crate::model::plan::Origin;
 use crate::model::state::{Condensed, State};
-use crate::testing::build::file;
-use crate::testing::recordings::{ALL, Sample, TERRAGRUNT, each};
+use crate::testing::build::{file, sorted};
+use crate::testing::recordings::{ALL, SINCE_0_13, Sample, TERRAGRUNT, each};
 
 fn pulled(sample: &Sample) -> Option<State> {
     answers::pulled_state::<Condensed>(sample.stdout_file().path()).unwrap().map(State::of)
@@ -45,6 +45,24 @@ fn a_pulled_state_is_found_if_there_is_one() {
         assert_eq!(pulled(&sample).unwrap().managed().count(), 3);
     }
     each(ALL, "pull of no state").for_each(|sample| assert!(pulled(&sample).is_none()));
+}
+
+#[test]
+fn the_graph_of_an_apply_names_its_objects_as_the_plan_does() {
+    let targeted = r#"module.pool["a \"b\" \\ é\t"].null_resource.a"#;
+    for engine in SINCE_0_13 {
+        let plan = answers::plan(Sample::of(engine, "targeted plan JSON").stdout_file().path(), Origin::default());
+        assert_eq!(sorted(plan.unwrap().addresses()), [targeted, r#"module.pool["skipped"].null_resource.a"#]);
+        let graph = Sample::of(engine, "apply graph").stdout;
+        let mut named = answers::addresses_in_graph(file(format!("a hook\n{graph}done\n")).path()).unwrap();
+        named.retain(|address| address.contains("null_resource"));
+        assert_eq!(sorted(named), [targeted]);
+        for broken in
+            ["", &graph[..graph.rfind("}\n").unwrap()], &graph.replace("[root] ", ""), &graph.replace("\\\"", "\"")]
+        {
+            assert!(answers::addresses_in_graph(file(broken).path()).is_err());
+        }
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use crate::engine::output::diagnostics::{Diagnostic, has_error, has_error_record, parse};
+use crate::engine::output::diagnostics::{Diagnostic, has_error, has_error_record, parse, without_quotes};
 use crate::testing::build::file;
 use crate::testing::recordings::{ALL, SINCE_1_3, Sample, TERRAGRUNT, both_ways, each};
 
@@ -57,4 +57,18 @@ fn under_json_only_a_diagnostic_is_an_error() {
         each(SINCE_1_3, name).for_each(|it| assert_eq!(has_error_record(it.stdout_file().path()).unwrap(), expected));
     }
     assert!(!has_error_record(file(r#"{"@level":"error","@message":"from TF_LOG"}"#).path()).unwrap());
+}
+
+#[test]
+fn without_quotes_an_error_keeps_its_place_and_one_about_the_state_its_words() {
+    for sample in both_ways(ALL, "failed provisioner").chain([Sample::of(TERRAGRUNT, "undeclared variable")]) {
+        let shown = without_quotes(&sample.stderr, "***");
+        let (before, after) = (only_one_in(&sample.stderr), only_one_in(&shown));
+        assert_eq!((after.summary.as_str(), after.detail.as_str()), ("***", ""));
+        assert_eq!((after.address, after.file, after.line), (before.address, before.file, before.line));
+        assert!(!shown.contains("exit 3") && !shown.contains("missing"), "{shown}");
+    }
+    for sample in each(ALL, "state not saved") {
+        assert!(unwrapped(&without_quotes(&sample.stderr, "***")).contains("state push errored.tfstate"));
+    }
 }

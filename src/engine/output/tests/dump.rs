@@ -2,7 +2,7 @@ use std::fs;
 
 use anyhow::bail;
 
-use crate::engine::output::dump::extract;
+use crate::engine::output::dump::{extract, extract_from_end};
 use crate::model::snapshot::Snapshot;
 use crate::testing::build::{file, sorted};
 use crate::testing::recordings::{ALL, SINCE_1_3, Sample, both_ways, each};
@@ -40,5 +40,20 @@ fn a_state_that_cannot_be_kept_stays_where_it_is() {
 fn other_json_is_no_state() {
     for sample in each(SINCE_1_3, "apply, as JSON") {
         assert!(!extract(sample.stdout_file().path(), |_| Ok(())).unwrap());
+    }
+}
+
+#[test]
+fn old_engines_end_their_standard_output_with_the_state() {
+    let provisioner = "null_resource.a (local-exec): {\"lineage\": \"another\"}\n";
+    for sample in both_ways(&ALL[..2], "state dump") {
+        for (text, has_state) in [(provisioner.to_string() + &sample.stdout, true), (provisioner.into(), false)] {
+            let (output, mut kept) = (file(text), Vec::new());
+            let keep =
+                |state: &[u8]| Snapshot::parse(state).map(|it| kept.extend(sorted(it.state().unwrap().addresses())));
+            assert_eq!(extract_from_end(output.path(), keep).unwrap(), has_state);
+            assert_eq!(kept, &["null_resource.a"][..has_state.into()]);
+            assert_eq!(fs::read_to_string(output).unwrap().matches("lineage").count(), 1);
+        }
     }
 }

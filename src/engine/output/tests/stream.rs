@@ -42,3 +42,17 @@ fn an_unfinished_line_is_not_shown_but_counts_at_the_end() {
     assert_eq!(&text[showable(&text, false).len()..], "Apply complete!");
     assert!(EventStream::open(file(&text).path(), false).unwrap().finish().unwrap().has_finished);
 }
+
+#[test]
+fn a_printed_state_is_held_back() {
+    both_ways(&ALL[..2], "state dump").for_each(|sample| assert!(!showable(&sample.stdout, false).contains('{')));
+}
+
+#[test]
+fn a_warning_is_held_back_once_a_secret_may_have_been_made() {
+    let (early, late) = ("Warning: overrides\n\na.b: Creating...\n", "Warning: hunter2 is weak\n");
+    let record = "{\"@level\":\"warn\",\"@message\":\"Warning: hunter2 is weak\",\"type\":\"diagnostic\"}\n";
+    for text in [late, record].map(|late| format!("{early}{late}")) {
+        assert_eq!((showable(&text, true), showable(&text, false)), (early, &*text));
+    }
+}
