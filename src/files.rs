@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use anyhow::{Context, Result};
-use serde::de::{Deserialize, DeserializeOwned, IgnoredAny};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
@@ -48,12 +48,16 @@ pub fn read_json<T: DeserializeOwned>(mut source: impl Read) -> serde_json::Resu
     T::deserialize(&mut parser)
 }
 
-/// Parses a part of a document that is in memory, which is several times faster than `read_json`. A `RawValue` is valid
-/// JSON, so this cannot fail.
-pub fn parse_json(part: &RawValue) -> Value {
-    let mut parser = serde_json::Deserializer::from_str(part.get());
+/// The same for JSON that is in memory, which is several times faster.
+pub fn parse_json_text<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
-    Value::deserialize(&mut parser).unwrap_or_default()
+    T::deserialize(&mut parser)
+}
+
+/// Parses a part of a document. A `RawValue` is valid JSON, so this cannot fail.
+pub fn parse_json(part: &RawValue) -> Value {
+    parse_json_text(part.get()).unwrap_or_default()
 }
 
 /// For records that can be done without: `None` if the file is missing or holds something else.

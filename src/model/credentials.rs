@@ -1,5 +1,8 @@
 //! Tells credentials by their names, where nothing marks them.
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use serde_json::{Value, json};
 
 const SIGNS: [&str; 17] = [
@@ -27,10 +30,17 @@ const POINTS_ELSEWHERE: [&str; 4] = ["_file", "_files", "_path", "_dir"];
 
 /// Whether a setting, attribute or key of this name holds a credential. One that names a file of them does not.
 pub fn is_credential(name: &str) -> bool {
+    // An inventory asks this of every attribute of every host, so the usual answer, no, takes one pass and no copy.
+    static ANY_SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        let spellings = SIGNS.iter().flat_map(|sign| [sign.to_string(), sign.replace('_', "-")]);
+        AhoCorasick::builder().ascii_case_insensitive(true).build(spellings).expect("these few words fit")
+    });
+    let last_word = &name[name.bytes().rposition(|byte| matches!(byte, b'_' | b'-' | b'.')).map_or(0, |end| end + 1)..];
+    if !ANY_SIGN.is_match(name) && !LAST_WORDS.iter().any(|word| word.eq_ignore_ascii_case(last_word)) {
+        return false;
+    }
     let name = name.to_lowercase().replace('-', "_");
-    let last_word = name.rsplit(['_', '.']).next().unwrap_or(&name);
-    (SIGNS.iter().any(|sign| name.contains(sign)) || LAST_WORDS.contains(&last_word))
-        && name != "secret_suffix"
+    name != "secret_suffix"
         && !name.starts_with("skip_")
         && !name.starts_with("kms_")
         && !POINTS_ELSEWHERE.iter().any(|ending| name.ends_with(ending))

@@ -108,11 +108,23 @@ impl<I: DeserializeOwned> Stored<I> {
         if source.fill_buf()?.trim_ascii().is_empty() {
             return Ok(None);
         }
-        // The parser's own message could quote a secret.
-        let mut stored: Self = files::read_json(source).ok().context("it is not plain state")?;
+        Self::checked(files::read_json(source).ok()).map(Some)
+    }
+
+    /// The same, and several times faster, for a state that is in memory anyway.
+    pub fn parse_bytes(content: &[u8]) -> Result<Option<Self>> {
+        if content.trim_ascii().is_empty() {
+            return Ok(None);
+        }
+        Self::checked(str::from_utf8(content).ok().and_then(|text| files::parse_json_text(text).ok())).map(Some)
+    }
+
+    /// It takes no error from the parser, whose message could quote a secret.
+    fn checked(parsed: Option<Self>) -> Result<Self> {
+        let mut stored = parsed.context("it is not plain state")?;
         ensure!(stored.version == 4, "it is in format {}, not 4", stored.version);
         stored.resources.get_or_insert_default();
-        Ok(Some(stored))
+        Ok(stored)
     }
 
     pub fn read(path: &Path) -> Result<Option<Self>> {
@@ -182,7 +194,11 @@ impl StoredInstance {
 
     /// The attributes with the sensitive ones taken out, and those.
     pub fn split_attributes(&self) -> (Value, Vec<Value>) {
-        let mut attributes = self.attributes().unwrap_or_else(|| json!({}));
+        self.split(self.attributes().unwrap_or_else(|| json!({})))
+    }
+
+    /// The same, for one who has the attributes already.
+    pub fn split(&self, mut attributes: Value) -> (Value, Vec<Value>) {
         let paths = self.sensitive_attributes.iter().flatten();
         let secrets = paths.filter_map(|path| take(&mut attributes, path)).collect();
         (attributes, secrets)

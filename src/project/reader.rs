@@ -143,7 +143,7 @@ impl Reader {
 
     fn read_state_file<I: DeserializeOwned>(&mut self, file: PathBuf) -> Result<Option<Stored<I>>> {
         let content = settled::read(&file, &mut self.transcript)?;
-        Stored::parse(content.as_slice()).or_else(|_| {
+        Stored::parse_bytes(&content).or_else(|_| {
             let project = Project::open(&self.engine, &self.source, &mut self.transcript, None)?;
             let undecodable =
                 Notice::plain("state_file is not plain state, and the project does not show how to decrypt it");
@@ -225,7 +225,7 @@ fn init_substitute(project: &mut Project) -> Result<()> {
 fn fetch<I: DeserializeOwned>(project: &mut Project, extent: Extent) -> Result<Option<Stored<I>>> {
     if project.location.is_surely_local {
         let content = settled::read(&project.location.local_state(), project.transcript)?;
-        return Stored::parse(content.as_slice()).or_else(|_| match project.allows_scratch_project() {
+        return Stored::parse_bytes(&content).or_else(|_| match project.allows_scratch_project() {
             true => probe::decode(project, &content),
             false => state::pull(project),
         });

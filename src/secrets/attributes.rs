@@ -30,7 +30,7 @@ impl SecretPlaces {
     /// `attributes` are all of the instance's.
     pub fn find(instance: &StoredInstance, attributes: &Value) -> Self {
         let (unmarked, mut originals) =
-            if instance.has_secrets() { instance.split_attributes() } else { (Value::Null, Vec::new()) };
+            if instance.has_secrets() { instance.split(attributes.clone()) } else { (Value::Null, Vec::new()) };
         originals.retain(has_content);
         collect_by_name(attributes, &mut originals);
         let mut secrets = Secrets::default();

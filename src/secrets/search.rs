@@ -15,6 +15,7 @@
 //! 4. The sorted spellings tell the longest one that goes on as the text does. Its [`Reach`] says whether it counts
 //!    in this place, and the table gives the range to mask, line break included.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::ops::Range;
@@ -33,17 +34,24 @@ const INDEXED_LENGTH: usize = 8;
 /// The engine shortens long values, so a start of this length counts as the secret.
 const TELLING_LENGTH: usize = 64;
 const SHORTEST_FRAGMENT: usize = 12;
+/// Searching this much byte by byte takes less time than building an automaton.
+const SHORT_TEXT: usize = 256;
 
 /// A fixed set of secrets, ready to be searched for.
 pub struct Search {
     spellings: Spellings,
-    starts: AhoCorasick,
+    /// For each byte, whether a spelling starts with it.
+    first_bytes: [bool; 256],
+    /// Built for the first long text. An inventory has other secrets for each host, and only short texts.
+    starts: OnceCell<AhoCorasick>,
 }
 
 /// Each spelling, squeezed, with the widest reach that it was given.
 #[derive(Default)]
 struct Spellings {
     known: BTreeMap<Vec<u8>, Reach>,
+    /// `None` while there are none.
+    shortest: Option<usize>,
     longest: usize,
 }
 
@@ -57,10 +65,23 @@ impl Search {
             }
         }
         keys.for_each(|key| spellings.add(key, Reach::Key));
-        let mut starts: Vec<&[u8]> =
-            spellings.known.keys().map(|secret| &secret[..secret.len().min(INDEXED_LENGTH)]).collect();
-        starts.dedup();
-        Self { starts: files::searcher(starts), spellings }
+        let mut first_bytes = [false; 256];
+        spellings.known.keys().for_each(|secret| first_bytes[usize::from(secret[0])] = true);
+        Self { spellings, first_bytes, starts: OnceCell::new() }
+    }
+
+    /// The first place in `text` where a secret may begin.
+    fn next_candidate(&self, text: &[u8]) -> Option<usize> {
+        if text.len() <= SHORT_TEXT && self.starts.get().is_none() {
+            return text.iter().position(|byte| self.first_bytes[usize::from(*byte)]);
+        }
+        let starts = self.starts.get_or_init(|| {
+            let mut starts: Vec<&[u8]> =
+                self.spellings.known.keys().map(|secret| &secret[..secret.len().min(INDEXED_LENGTH)]).collect();
+            starts.dedup();
+            files::searcher(starts)
+        });
+        starts.find(text).map(|hit| hit.start())
     }
 
     /// The length of the longest spelling.
@@ -70,13 +91,13 @@ impl Search {
 
     /// The places of the secrets, in order and without overlap.
     pub fn find(&self, text: &[u8]) -> Vec<Range<usize>> {
-        if self.spellings.known.is_empty() {
+        if self.spellings.shortest.is_none_or(|shortest| text.len() < shortest.min(TELLING_LENGTH)) {
             return Vec::new();
         }
         let squeezed = Squeezed::of(text);
         let (mut found, mut from): (Vec<Range<usize>>, _) = (Vec::new(), 0);
-        while let Some(hit) = self.starts.find(&squeezed.text[from..]) {
-            let start = from + hit.start();
+        while let Some(offset) = self.next_candidate(&squeezed.text[from..]) {
+            let start = from + offset;
             let place = |length: usize| squeezed.original(start)..squeezed.original(start + length - 1) + 1;
             let counts =
                 |length, reach| is_within_reach(reach, &text[..place(length).start], &text[place(length).end..]);
@@ -133,6 +154,7 @@ impl Spellings {
         let squeezed = Squeezed::of(text.as_bytes()).text.trim_ascii().to_vec();
         if !squeezed.is_empty() && self.known.get(&squeezed) < Some(&reach) {
             self.longest = self.longest.max(text.len());
+            self.shortest = Some(self.shortest.map_or(squeezed.len(), |length| length.min(squeezed.len())));
             self.known.insert(squeezed, reach);
         }
     }
