@@ -131,8 +131,8 @@ pub struct Plan {
     pub drift: Vec<Change>,
     /// The resources that the plan covers but leaves alone.
     pub untouched: Vec<String>,
-    /// The objects whose change the plan lists, but its apply is known to skip.
-    pub spared: Vec<String>,
+    /// The changes that the plan lists, but that its apply is known to skip.
+    pub spared: Vec<Change>,
     pub output_changes: Vec<String>,
     /// What becomes of each output that the plan covers; `None` if it goes.
     pub(super) outputs: BTreeMap<String, Option<Value>>,
@@ -151,6 +151,11 @@ impl Plan {
         let essence = |output: &Value| (output.get("value").cloned(), output["sensitive"] == true);
         let differs = |name: &String| self.outputs[name].as_ref().map(essence) != current.get(name).map(essence);
         self.output_changes = self.outputs.keys().filter(|name| differs(name)).cloned().collect();
+    }
+
+    /// Takes the outputs whose new value is not known yet off the list of those that change.
+    pub fn drop_unknown_outputs(&mut self) {
+        self.output_changes.retain(|name| self.outputs[name].as_ref().is_none_or(|new| new.get("value").is_some()));
     }
 
     /// The outputs as they will be, with no value for those that are unknown.
@@ -180,7 +185,11 @@ impl Plan {
     }
 
     pub fn addresses(&self) -> impl Iterator<Item = &str> {
-        let changed = self.changes.iter().flat_map(|change| [Some(&change.address), change.previous_address.as_ref()]);
-        changed.flatten().chain(&self.untouched).chain(&self.spared).map(String::as_str)
+        let changed = self
+            .changes
+            .iter()
+            .chain(&self.spared)
+            .flat_map(|change| [Some(&change.address), change.previous_address.as_ref()]);
+        changed.flatten().chain(&self.untouched).map(String::as_str)
     }
 }

@@ -9,6 +9,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::address;
 use crate::model::plan::{Action, Change, Plan};
 use crate::model::scope::Scope;
 
@@ -31,7 +32,13 @@ pub fn cast_doubt(plan: &mut Plan, bounds: Option<&Scope>) {
 /// Returns false, and leaves the plan alone, if the graph lacks a change that is beyond doubt, or all that are within
 /// the bounds. An engine that named its nodes in another way would otherwise seem to do nothing.
 pub fn settle_doubts(plan: &mut Plan, bounds: &Scope, in_graph: &BTreeSet<String>) -> bool {
-    let is_skipped = |change: &Change| change.action.is_operation() && !in_graph.contains(&change.address);
+    let is_skipped = |change: &Change| {
+        // Old engines name a deposed object without its key.
+        let keyless = address::enclosing(&change.address).last().map(|(_, keyless)| keyless);
+        let is_named = in_graph.contains(&change.address)
+            || change.is_deposed && keyless.is_some_and(|keyless| in_graph.contains(keyless));
+        change.action.is_operation() && !is_named
+    };
     let mut within = plan.changes.iter().filter(|it| it.action.is_operation() && is_within(bounds, it)).peekable();
     let lacks_all = within.peek().is_some() && within.all(is_skipped);
     if lacks_all || plan.changes.iter().any(|change| is_skipped(change) && !change.may_be_skipped) {
@@ -42,12 +49,15 @@ pub fn settle_doubts(plan: &mut Plan, bounds: &Scope, in_graph: &BTreeSet<String
             plan.changes.push(Change { may_be_skipped: false, ..change });
             continue;
         }
-        // A move is part of the state that the apply starts from, so it is never skipped.
-        if let Some(previous) = change.previous_address {
-            plan.changes
-                .push(Change { previous_address: Some(previous), ..Change::new(&change.address, Action::Move) });
-        }
-        plan.spared.push(change.address);
+        // Imports and moves are part of the state that the apply starts from, so they are never skipped.
+        let Change { address, previous_address, import_id, .. } = change.clone();
+        let rest = import_id.as_ref().map(|_| Action::Import).or(previous_address.as_ref().map(|_| Action::Move));
+        plan.changes.extend(rest.map(|action| Change { previous_address, import_id, ..Change::new(&address, action) }));
+        plan.spared.push(change);
+    }
+    // With nothing left to create or to read, an output that waits for a new value keeps its old one.
+    if !plan.changes.iter().any(|it| it.action.is_operation()) && !in_graph.iter().any(|it| address::is_data(it)) {
+        plan.drop_unknown_outputs();
     }
     true
 }

@@ -94,7 +94,7 @@ fn planned(plan: &Plan) -> Outcome {
         changes: plan.changes.iter().map(|change| (key(change), (change.clone(), false))).collect(),
         drift: plan.drift.iter().map(|change| (change.address.clone(), change.clone())).collect(),
         output_changes: plan.output_changes.iter().cloned().collect(),
-        spared: plan.spared.iter().cloned().collect(),
+        spared: plan.spared.iter().map(|change| change.address.clone()).collect(),
         ..Outcome::default()
     }
 }
@@ -106,6 +106,7 @@ fn applied(plan: Option<&Plan>, run: Run) -> Outcome {
     for change in &plan.changes {
         outcome.record(change, !(is_unconfirmed(change, run.progress) && run.has_skipped(change)));
     }
+    outcome.record_surprises(plan, run.progress);
     outcome
 }
 
@@ -120,6 +121,7 @@ fn half_applied(plan: Option<&Plan>, is_supplied: bool, run: Run) -> Outcome {
     for change in plan.into_iter().flat_map(|plan| &plan.changes) {
         outcome.record(change, is_done(change, run.progress, run.state_after().filter(|_| may_have_written)));
     }
+    plan.into_iter().for_each(|plan| outcome.record_surprises(plan, run.progress));
     // Without its closing line, an apply has succeeded only if everything that it was to do can be seen.
     let is_seen = |plan: &Plan| {
         plan.changes.iter().all(|change| outcome.is_done(change)) && (outcome.changed || !plan.would_change())
@@ -174,11 +176,12 @@ impl<'a> Run<'a> {
         match (&change.action, self.before.and_then(Snapshot::state), self.state_after()) {
             (Action::Delete, _, after) => after.is_some_and(|after| !is_gone(change, after)),
             (Action::Create, _, Some(after)) => after.find(address).is_none(),
-            (_, Some(before), Some(after)) => {
+            (_, Some(before), Some(after)) if !self.progress.has_started => {
                 let earlier = before.objects_at(change.previous_address.as_ref().unwrap_or(address));
                 earlier.map(Instance::essence).eq(after.objects_at(address).map(Instance::essence))
             }
-            // A missing line counts only where lines are printed at all.
+            // A missing line counts only where lines are printed at all. It then says more than the state, which a
+            // refresh changes too.
             _ => self.progress.has_started,
         }
     }
@@ -222,6 +225,14 @@ impl Outcome {
     fn record(&mut self, change: &Change, is_done: bool) {
         self.changes.entry(key(change)).or_insert_with(|| (change.clone(), false)).1 |= is_done;
         self.changed |= is_done;
+    }
+
+    /// What the engine says that it did counts, even if its graph had left that out.
+    fn record_surprises(&mut self, plan: &Plan, progress: &Progress) {
+        plan.spared
+            .iter()
+            .filter(|change| is_done(change, progress, None))
+            .for_each(|change| self.record(change, true));
     }
 
     /// Takes in the outcome of a later step of the same task.

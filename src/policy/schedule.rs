@@ -17,8 +17,8 @@ pub struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    /// A plan can list deletes beyond its targets, which its apply would skip. No step may target those, nor an action,
-    /// which runs in the step of the resource that triggers it.
+    /// No step may target a delete beyond the task's targets: the engine takes that into the step that needs it, if one
+    /// does. Nor an action, which runs in the step of the resource that triggers it.
     pub fn changes(&self) -> impl Iterator<Item = &'a Change> {
         let scope = self.scope;
         self.whole.changes.iter().filter(move |change| {

@@ -11,6 +11,7 @@ use super::open::Project;
 use super::probe;
 use crate::engine::output::answers;
 use crate::engine::version::Feature;
+use crate::files;
 use crate::model::backend::DEFAULT_WORKSPACE;
 use crate::model::config::LOCK_FILE;
 use crate::model::plan::Plan;
@@ -27,7 +28,7 @@ pub fn settle_doubts(project: &mut Project, plan: &mut Plan, scope: &Scope) {
     let in_graph = (!plan.origin.is_remote).then(|| addresses_in_graph(project, &plan.origin.file).ok()).flatten();
     if !in_graph.is_some_and(|in_graph| bounds::settle_doubts(plan, scope, &in_graph)) {
         let headline =
-            "The engine cannot say whether the targets take these changes in, so the preview and the guards count them";
+            "The engine cannot say beforehand whether the targets take these changes in, so they count as planned";
         let doubtful = plan.changes.iter().filter(|change| change.may_be_skipped);
         project.transcript.warn(Notice::listing(headline, doubtful.map(|change| &change.address)));
     }
@@ -42,7 +43,7 @@ fn addresses_in_graph(project: &Project, plan: &Path) -> Result<BTreeSet<String>
         }
         // `graph` takes no `-state`, and refuses a plan that does not fit the directory's own state.
         Some(file) => {
-            let scratch = probe::project_with_state(project, &fs::read(file)?)?;
+            let scratch = probe::project_with_state(project, &files::read_if_present(file)?.unwrap_or_default())?;
             fs::create_dir_all(scratch.data_dir())?;
             symlink(project.config.dir.join(LOCK_FILE), scratch.dir.join(LOCK_FILE))?;
             // Terraform 0.13 keeps its providers in the second.

@@ -92,7 +92,7 @@ fn secure_unsaved_state(project: &mut Project, run: &Finished) -> Result<Option<
         )?;
         Ok(())
     };
-    if dump::extract(errors, &mut keep_printed)? || dump::extract_from_end(&run.stdout, &mut keep_printed)? {
+    if dump::extract(errors, &mut keep_printed)? || dump::extract_from_end(&run.stdout, errors, &mut keep_printed)? {
         remove_if_unfinished(&side_files::engines_file(project));
     } else {
         file = safeguard(project, file);

@@ -44,8 +44,6 @@ pub struct SavedPlan {
     pub data_sources: Vec<String>,
     /// Its targets and excludes. `None` for a supplied plan that is encrypted or remote.
     bounds: Option<Scope>,
-    /// Its apply has begun, and that will show which changes were skipped.
-    is_spent: Cell<bool>,
     /// The state that it starts from.
     before: OnceCell<Snapshot>,
     showing: Cell<Option<Running>>,
@@ -62,7 +60,6 @@ impl SavedPlan {
             text: None,
             data_sources: Vec::new(),
             bounds: None,
-            is_spent: Cell::new(false),
             before: OnceCell::new(),
             showing: Cell::new(None),
             details: OnceCell::new(),
@@ -126,6 +123,12 @@ impl SavedPlan {
         self.before.get()
     }
 
+    /// Whether it is known to have targets or excludes. Then its details have to be read before its apply, since the
+    /// engine will not draw the graph of a plan that is spent.
+    pub fn is_bounded(&self) -> bool {
+        self.bounds.as_ref().is_some_and(|bounds| !bounds.is_whole())
+    }
+
     fn show_command(&self, project: &Project) -> Result<Command> {
         Ok(project.commands.show_json(&project.early_variables(Feature::VARIABLES_AT_INIT)?, &self.origin.file))
     }
@@ -133,7 +136,6 @@ impl SavedPlan {
     /// To be called just before the apply. Starts reading the details in the background, if there is memory for a second
     /// engine, and tells live progress where to learn what the apply will do.
     pub fn prepare_for_apply(&self, project: &mut Project) -> Result<()> {
-        self.is_spent.set(true);
         // An engine takes some 50 times the size of its plan's content, and up to twice that when it is tuned.
         let needed = || Some((1 << 30) + 200 * Archive::content_size(&self.origin.file)?);
         let reads_meanwhile = self.details.get().is_none()
@@ -164,7 +166,7 @@ impl SavedPlan {
             details.compare_outputs_with(self.before(project)?.outputs());
         }
         bounds::cast_doubt(&mut details, self.bounds.as_ref());
-        if let Some(bounds) = self.bounds.as_ref().filter(|_| !self.is_spent.get()) {
+        if let Some(bounds) = &self.bounds {
             apply_graph::settle_doubts(project, &mut details, bounds);
         }
         spare::restore_addresses(&mut details, &mut project.transcript.renames);

@@ -29,7 +29,7 @@ const LONGEST_MESSAGE: u64 = 64 << 10;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Logging {
     Live,
-    /// Live until a provisioner speaks, which could print a secret that the command has just made up.
+    /// Live until a provisioner speaks or the engine warns. Either could print a secret that the command has just made up.
     UpToProvisioners,
     /// At the next [`Transcript::flush_log`], once the secrets in it are known.
     Held,

@@ -67,6 +67,7 @@ resource "null_resource" "base" {
   triggers = { epoch = var.epoch }
 }
 resource "null_resource" "target" { depends_on = [null_resource.base] }
+output "id" { value = null_resource.base["a"].id }
 "#;
     for engine in Releases(&[TERRAFORM_0_12, TERRAFORM_1_3, TERRAFORM, TOFU]) {
         let mut project = Project::new(engine, main);

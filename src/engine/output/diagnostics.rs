@@ -143,7 +143,9 @@ pub fn without_quotes(text: &str, mask: &str) -> String {
         let place = error.file.zip(error.line).map(|(file, line)| format!("  on {file} line {line}:\n"));
         format!("Error: {mask}\n\n{resource}{}\n", place.unwrap_or_default())
     };
-    parse(text).into_iter().filter(|diagnostic| diagnostic.severity == "error").map(rewrite).collect()
+    let errors: String = parse(text).into_iter().filter(|found| found.severity == "error").map(rewrite).collect();
+    // Other text, such as that of a crash, is not passed off as silence.
+    if errors.is_empty() && !text.trim().is_empty() { format!("{mask}\n") } else { errors }
 }
 
 /// From line 1000 on, an excerpt is no longer indented.

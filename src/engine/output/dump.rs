@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::terminal::plain_line;
 use crate::files;
 
 const MOVED: &[u8] = b"[the state was moved to a file]";
@@ -37,18 +38,24 @@ pub fn extract(output: &Path, mut keep: impl FnMut(&[u8]) -> Result<()>) -> Resu
     Ok(has_found)
 }
 
-/// The same for the standard output of Terraform before 0.15, which ends with the state. Provisioners print there too,
-/// perhaps another state, but each of their lines starts with an address.
-pub fn extract_from_end(stdout: &Path, mut keep: impl FnMut(&[u8]) -> Result<()>) -> Result<bool> {
-    let text = fs::read(stdout)?;
-    let is_opening = |&start: &usize| text[start..].starts_with(b"{\n") && (start == 0 || text[start - 1] == b'\n');
-    let Some(start) = (0..text.len()).rfind(is_opening) else { return Ok(false) };
-    let mut values = serde_json::Deserializer::from_slice(&text[start..]).into_iter::<Dump>();
-    if !values.next().is_some_and(|dump| dump.is_ok_and(|dump| dump.lineage.is_some())) {
+/// The same for Terraform before 0.15, which prints the state on standard output, after its progress lines. Others print
+/// there too, perhaps another state: provisioners, each of whose lines starts with an address, and Terragrunt's hooks.
+pub fn extract_from_end(stdout: &Path, stderr: &Path, mut keep: impl FnMut(&[u8]) -> Result<()>) -> Result<bool> {
+    let mut is_announced = false;
+    files::for_each_line(stderr, |line| {
+        is_announced |= plain_line(line).contains("Also failed to create local state")
+    })?;
+    if !is_announced {
         return Ok(false);
     }
-    let end = start + values.byte_offset();
-    keep(&text[start..end])?;
-    fs::write(stdout, [&text[..start], MOVED, &text[end..]].concat())?;
+    let text = fs::read(stdout)?;
+    let state_at = |start: usize| {
+        (text[start..].starts_with(b"{\n") && (start == 0 || text[start - 1] == b'\n')).then_some(())?;
+        files::read_json::<Dump>(&text[start..]).ok()?.lineage?;
+        Some(start..start + files::json_length(&text[start..]).ok()? as usize)
+    };
+    let Some(place) = (0..text.len()).rev().find_map(state_at) else { return Ok(false) };
+    keep(&text[place.clone()])?;
+    fs::write(stdout, [&text[..place.start], MOVED, &text[place.end..]].concat())?;
     Ok(true)
 }

@@ -53,9 +53,7 @@ impl EventStream {
         if let Some(event) = events::parse(&self.line) {
             let may_hold_new_secret = match event {
                 Event::OutputsFollow | Event::ErrorFollows => true,
-                Event::ProvisionerOutput => self.creates_secrets,
-                // The engine also warns before it begins, and the log should not pause for the whole apply over that.
-                Event::WarningFollows => self.creates_secrets && self.progress.has_started,
+                Event::ProvisionerOutput | Event::WarningFollows => self.creates_secrets,
                 _ => false,
             };
             if may_hold_new_secret {

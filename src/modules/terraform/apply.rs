@@ -72,9 +72,10 @@ pub fn apply(
     } else {
         commands.apply(&variables, approved.file())
     };
-    // The log needs the plan's secrets first. Otherwise the details are only for the report, and can be read meanwhile.
+    // The log needs the plan's secrets first. As a rule, the details are otherwise only for the report, and can be read
+    // meanwhile.
     let mut logging = Logging::Live;
-    if project.transcript.has_log() || !project.engine.launcher.allows_overlap() {
+    if project.transcript.has_log() || plan.is_bounded() || !project.engine.launcher.allows_overlap() {
         if plan.permitted_details(project)?.is_none_or(|details| details.creates_secrets) {
             logging = Logging::UpToProvisioners;
         }
@@ -105,7 +106,9 @@ pub fn apply(
     let has_new_secrets = may_have_begun && details.is_none_or(|details| details.creates_secrets);
     let needs_state = has_new_secrets || outcome::needs_state_after(details, exited_ok, progress);
     let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
-    if has_new_secrets && operation.may_show_unknown_secrets(after.is_some()) {
+    // A token that may read neither a remote plan nor its state will never learn more than the outputs.
+    let has_all_secrets = |after: &Snapshot| after.state().is_some() || details.is_none();
+    if has_new_secrets && operation.may_show_unknown_secrets(after.as_ref().is_some_and(has_all_secrets)) {
         journal.unlearnt = Some(run.clone());
     }
     let seen = Run { exited_ok, progress, before: plan.known_before(), after: after.as_ref() };
@@ -116,7 +119,7 @@ pub fn apply(
     // Nothing more may run or be logged until those secrets are known, so this read has to succeed.
     if journal.unlearnt.is_some() {
         let after = stop::cleaning_up(|| state::read(project))?;
-        journal.unlearnt = None;
+        journal.unlearnt.take_if(|_| has_all_secrets(&after));
         return Ok(Some(after));
     }
     Ok(after)

@@ -24,7 +24,7 @@ pub struct Journal {
     pub destroy_text: Option<PathBuf>,
     /// Every apply and destroy, finished or failed.
     pub operations: Vec<Finished>,
-    /// The apply that ended the task, if it made up secrets that we could not read from any state.
+    /// The latest apply, if it made up secrets that we could not read from any state.
     pub unlearnt: Option<Finished>,
     pub cycles: Vec<Cycle>,
 }

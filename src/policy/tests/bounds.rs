@@ -23,6 +23,10 @@ fn in_doubt(plan: &Plan) -> Vec<&str> {
     plan.changes.iter().filter(|change| change.may_be_skipped).map(|change| change.address.as_str()).collect()
 }
 
+fn spared_in(plan: &Plan) -> Vec<&str> {
+    plan.spared.iter().map(|change| change.address.as_str()).collect()
+}
+
 #[test]
 fn operations_beyond_the_bounds_are_in_doubt() {
     let excluding = |address: &str| Scope { excludes: strings(&[address]), ..Scope::default() };
@@ -46,7 +50,7 @@ fn a_change_is_spared_only_if_a_graph_that_fits_the_plan_lacks_it() {
     ] {
         let mut plan = doubted(Some(&targeting()));
         let fits = settle_doubts(&mut plan, &targeting(), &strings(in_graph).into_iter().collect());
-        assert_eq!((fits, &plan.spared), (spared.is_some(), &strings(spared.unwrap_or_default())), "{in_graph:?}");
+        assert_eq!((fits, &*spared_in(&plan)), (spared.is_some(), spared.unwrap_or_default()), "{in_graph:?}");
         assert_eq!((plan.changes.len() + plan.spared.len(), in_doubt(&plan).is_empty()), (4, fits));
     }
 }
@@ -57,15 +61,22 @@ fn with_excludes_the_graph_must_have_something_that_is_not_excluded() {
     let mut plan = doubted(Some(&bounds));
     assert!(!settle_doubts(&mut plan, &bounds, &[].into()));
     assert!(settle_doubts(&mut plan, &bounds, &[TARGETED.into()].into()));
-    assert_eq!(plan.spared, [OTHER, BASE]);
+    assert_eq!(spared_in(&plan), [OTHER, BASE]);
 }
 
 #[test]
-fn of_a_skipped_change_the_move_remains() {
-    let mut moved = resource_change(BASE, "update");
-    moved["previous_address"] = "a.old".into();
-    let mut plan = plan_of(json!({"resource_changes": [moved]}));
+fn of_a_skipped_change_the_move_or_the_import_remains_and_a_deposed_object_needs_no_key() {
+    let [mut moved, mut imported] = [BASE, "a.new"].map(|address| resource_change(address, "update"));
+    let mut deposed = resource_change("a.replaced[0]", "delete");
+    (moved["previous_address"], deposed["deposed"]) = ("a.old".into(), "0a1b2c3d".into());
+    imported["change"]["importing"] = json!({"id": "7"});
+    let mut plan = plan_of(json!({"resource_changes": [moved, imported, deposed]}));
     cast_doubt(&mut plan, Some(&targeting()));
-    assert!(settle_doubts(&mut plan, &targeting(), &[].into()));
-    assert_eq!(json!(plan.changes), json!([{"address": BASE, "action": "move", "previous_address": "a.old"}]));
+    assert!(settle_doubts(&mut plan, &targeting(), &["a.replaced".into()].into()));
+    let expected = json!([
+        {"address": BASE, "action": "move", "previous_address": "a.old"},
+        {"address": "a.new", "action": "import", "import_id": "7"},
+        {"address": "a.replaced[0]", "action": "delete"},
+    ]);
+    assert_eq!(json!(plan.changes), expected);
 }

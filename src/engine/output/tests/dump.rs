@@ -44,16 +44,17 @@ fn other_json_is_no_state() {
 }
 
 #[test]
-fn old_engines_end_their_standard_output_with_the_state() {
+fn old_engines_print_the_state_on_standard_output() {
     let provisioner = "null_resource.a (local-exec): {\"lineage\": \"another\"}\n";
     for sample in both_ways(&ALL[..2], "state dump") {
-        for (text, has_state) in [(provisioner.to_string() + &sample.stdout, true), (provisioner.into(), false)] {
-            let (output, mut kept) = (file(text), Vec::new());
-            let keep =
-                |state: &[u8]| Snapshot::parse(state).map(|it| kept.extend(sorted(it.state().unwrap().addresses())));
-            assert_eq!(extract_from_end(output.path(), keep).unwrap(), has_state);
-            assert_eq!(kept, &["null_resource.a"][..has_state.into()]);
-            assert_eq!(fs::read_to_string(output).unwrap().matches("lineage").count(), 1);
-        }
+        let output = file(format!("{provisioner}{}{{\n  \"hook\": 1\n}}\n", sample.stdout));
+        let has_written_file = Sample::of(ALL[0], "state not saved").stderr_file();
+        assert!(!extract_from_end(output.path(), has_written_file.path(), |_| Ok(())).unwrap());
+
+        let mut kept = Vec::new();
+        let keep = |state: &[u8]| Snapshot::parse(state).map(|it| kept.extend(sorted(it.state().unwrap().addresses())));
+        assert!(extract_from_end(output.path(), sample.stderr_file().path(), keep).unwrap());
+        assert_eq!(kept, ["null_resource.a"]);
+        assert_eq!(fs::read_to_string(output).unwrap().matches("lineage").count(), 1);
     }
 }

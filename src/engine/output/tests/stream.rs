@@ -49,8 +49,8 @@ fn a_printed_state_is_held_back() {
 }
 
 #[test]
-fn a_warning_is_held_back_once_a_secret_may_have_been_made() {
-    let (early, late) = ("Warning: overrides\n\na.b: Creating...\n", "Warning: hunter2 is weak\n");
+fn a_warning_is_held_back_if_the_command_makes_up_secrets() {
+    let (early, late) = ("a.b: Creating...\n", "Warning: hunter2 is weak\n");
     let record = "{\"@level\":\"warn\",\"@message\":\"Warning: hunter2 is weak\",\"type\":\"diagnostic\"}\n";
     for text in [late, record].map(|late| format!("{early}{late}")) {
         assert_eq!((showable(&text, true), showable(&text, false)), (early, &*text));
