@@ -53,7 +53,8 @@ fn available_under(root: &Path) -> Option<u64> {
 /// `None` if the group has no limit.
 fn room_in(group: &Path, layout: &Layout) -> Option<u64> {
     let number = |name: &str| fs::read_to_string(group.join(name)).ok()?.trim().parse::<u64>().ok();
-    let limit = layout.limits.iter().filter_map(|name| number(name)).min()?;
+    // Version 1 spells "no limit" as a number close to 2^63.
+    let limit = layout.limits.iter().filter_map(|name| number(name)).min().filter(|limit| *limit < 1 << 62)?;
     let idle_cache = field(&group.join("memory.stat"), layout.idle_cache).unwrap_or(0);
     Some(limit.saturating_sub(number(layout.usage).unwrap_or(limit).saturating_sub(idle_cache)))
 }
