@@ -1,6 +1,7 @@
 //! Dispatches on the command line. The only file that prints or exits.
 
 use std::io::{BufWriter, Write};
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::{env, io, process, thread};
 
@@ -114,12 +115,12 @@ fn serve(executable: &Path, args_file: &Path, environment: &Environment) -> i32 
 fn run_module(executable: &Path, args_file: &Path, environment: &Environment) -> Result<Reply> {
     let call = Call::read(args_file)?;
     call.discard_upload(args_file, executable);
-    let Call { module_name, is_from_action_plugin, keep_as, mode, arguments, .. } = call;
+    let Call { module_name, action, keep_as, mode, arguments, .. } = call;
     if let Some(path) = keep_as {
         // If no copy can be kept, the next task uploads one again.
         let _ = install::executables::copy(executable, &path, 0o700);
     }
-    let module = match module_name.as_deref().filter(|_| is_from_action_plugin) {
+    let module = match &action {
         Some(action) => registry::of_action(action)?,
         None => registry::called_as(executable)?,
     };
@@ -128,7 +129,7 @@ fn run_module(executable: &Path, args_file: &Path, environment: &Environment) ->
         if cfg!(debug_assertions) && environment.get("ANSIBLE_TERRAFORM_TEST_PANIC").is_some() {
             panic!("asked to");
         }
-        let name = module_name.as_deref().unwrap_or(module.manual.name);
+        let name = action.as_deref().or(module_name.as_deref()).unwrap_or(module.manual.name);
         let variables = |name: &str| environment.exactly(name).map(String::from);
         (module.run)(
             spec::parse(name, &module.manual.specs(), arguments, &variables, &mut warnings)?,
@@ -149,7 +150,9 @@ fn answer_plugin<T: Serialize>(
 ) -> Result<String> {
     on_large_stack(|| {
         let query = files::read_json(io::stdin().lock()).context("cannot read the query")?;
-        Ok(serde_json::to_string(&answer(query, environment)?)?)
+        // The process is about to end, and freeing a large inventory piece by piece would only delay that.
+        let answer = ManuallyDrop::new(answer(query, environment)?);
+        Ok(serde_json::to_string(&*answer)?)
     })
 }
 

@@ -27,8 +27,8 @@ pub struct Mode {
 pub struct Call {
     /// The module's name as the user typed it.
     pub module_name: Option<String>,
-    /// Our action plugin runs one file for all modules, so that name says which is meant, and the file's does not.
-    pub is_from_action_plugin: bool,
+    /// The same, from our action plugin. That runs one file for all modules, so the file's name does not say which.
+    pub action: Option<String>,
     /// Where the launcher will look for a copy of this executable next time.
     pub keep_as: Option<PathBuf>,
     pub mode: Mode,
@@ -44,8 +44,8 @@ impl Call {
         let flag = |name: &str| internal.get(name).and_then(super::coerce::boolean).unwrap_or(false);
         let text = |name: &str| internal.get(name).and_then(Value::as_str);
         Ok(Self {
-            module_name: text("_ansible_task_action").or(text("_ansible_module_name")).map(String::from),
-            is_from_action_plugin: text("_ansible_task_action").is_some(),
+            module_name: text("_ansible_module_name").map(String::from),
+            action: text("_ansible_task_action").map(String::from),
             keep_as: text("_ansible_keep_as").filter(|path| !path.is_empty()).map(PathBuf::from),
             mode: Mode {
                 check: flag("_ansible_check_mode"),

@@ -57,7 +57,11 @@ impl Claimant {
 
     /// The same, if that takes no waiting.
     pub fn try_lock_name(&self, name: &str) -> Result<Option<Lock>> {
-        self.lock_file_of(name, &|file, _| Ok(file.try_lock().is_ok().then_some(file)))
+        self.lock_file_of(name, &|file, _| match file.try_lock() {
+            Ok(()) => Ok(Some(file)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).context("cannot take a lock"),
+        })
     }
 
     /// `take` gets the name's file and its key, and returns the file if it has locked it.
