@@ -143,6 +143,7 @@ fn a_dropped_ssh_connection_interrupts_the_engine() {
 
 #[test]
 fn a_kill_at_any_moment_loses_nothing() {
+    const ROUNDS: usize = 24;
     // Each object is a file named after its ID, so one that the state does not know is plain to see.
     let main = r#"
 variable "round"    {}
@@ -165,9 +166,10 @@ resource "local_file" "object" {
                 let project = Project::new(engine, main);
                 let options = |round: usize| json!({"variables": {"round": round, "password": "kept-secret"}, "overwrite_init": round.is_multiple_of(5).then_some(true)});
                 let mut whole_run = Duration::from_secs(1);
-                for round in 0..50 {
+                for round in 0..ROUNDS {
                     let mut task = project.start(options(round));
-                    std::thread::sleep(whole_run.mul_f64(rng.f64()));
+                    // Each round takes its moment from another slice of the run, so that no phase is missed by chance.
+                    std::thread::sleep(whole_run.mul_f64((round as f64 + rng.f64()) / ROUNDS as f64));
                     kill_process_group(Pid::from_child(&task), Signal::KILL).unwrap();
                     task.wait().unwrap();
                     let started = Instant::now();

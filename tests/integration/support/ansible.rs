@@ -1,5 +1,6 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use super::{Outcome, Project, Releases, Value, collection_archive, json, repo, tool, with};
 
@@ -26,6 +27,7 @@ impl Project {
     pub fn ansible(&self, release: &str, program: &str) -> Command {
         let mut command = self.command(tool(&format!("{release}/bin/{program}")));
         command.env("ANSIBLE_PYTHON_INTERPRETER", tool(&format!("{release}/bin/python"))).env("ANSIBLE_NOCOLOR", "1");
+        command.env("PYTHONPATH", repo("tests/python"));
         // Ansible 2.13 looks for `~` in HOME when it starts a job, and in the account's entry when it polls.
         command.env("ANSIBLE_ASYNC_DIR", self.outside("home/.ansible_async"));
         // By default this is in the account's real home, whatever HOME says.
@@ -44,9 +46,10 @@ impl Project {
     /// registered variable `result`.
     pub fn write_play(&self, play: Value) {
         let mut play = with(&json!({"hosts": "localhost", "gather_facts": false}), play);
-        let copy = json!({"content": "{{ result | default({}) | to_json }}", "dest": self.outside("result.json")});
-        let save =
-            json!({"copy": copy, "delegate_to": "localhost", "check_mode": false, "diff": false, "become": false});
+        // Ansible before 2.19 would take text that starts with a brace for a dictionary.
+        let file = json!({"content": " {{ result | default({}) | to_json }}", "dest": self.outside("result.json")});
+        let save = json!({"save_result": file, "delegate_to": "localhost", "become": false});
+        self.write("../action_plugins/save_result.py", include_str!("../../action_plugins/save_result.py"));
         play["tasks"].as_array_mut().unwrap().push(save);
         self.write("../play.yml", json!([play]).to_string());
     }
@@ -72,8 +75,20 @@ impl Project {
         succeed(self.command(executable).args(["install", "--as-community-general", "collections"]));
     }
 
-    /// Installs the collection from dist/ in the project's home.
+    /// Installs the collection from dist/ in the project's home. Each release's `ansible-galaxy` does that once for the
+    /// whole run, and every project gets a copy.
     pub fn install_collection(&self, release: &str) {
-        succeed(self.ansible(release, "ansible-galaxy").args(["collection", "install"]).arg(collection_archive()));
+        static INSTALLED: [OnceLock<PathBuf>; EVERY_ANSIBLE.0.len()] = [const { OnceLock::new() }; _];
+        let archive = collection_archive();
+        let installed =
+            INSTALLED[EVERY_ANSIBLE.iter().position(|known| *known == release).unwrap()].get_or_init(|| {
+                let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("collections").join(release);
+                let mut galaxy = self.ansible(release, "ansible-galaxy");
+                succeed(galaxy.args(["collection", "install", "--force", "-p"]).arg(&folder).arg(archive));
+                folder
+            });
+        let own = self.outside("home/.ansible/collections");
+        std::fs::create_dir_all(&own).unwrap();
+        succeed(self.command("cp").arg("-a").arg(installed.join(".")).arg(own));
     }
 }

@@ -48,6 +48,10 @@ impl Project {
             .env("TMPDIR", base.join("tmp"))
             .env("LANG", "C.UTF-8");
         project.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
+        // The engine and a provider would otherwise make new keys each time that they meet, which is half of a small plan.
+        project.env("TF_DISABLE_PLUGIN_TLS", "1");
+        // The tests keep every core busy as it is, so further threads in an engine would only add to the work.
+        project.env("GOMAXPROCS", "1");
         if engine == TERRAFORM_0_12 {
             project.defaults["plugin_paths"] = json!([tool("terraform-0.12.31/bin")]);
         } else {
