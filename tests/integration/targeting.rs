@@ -1,5 +1,6 @@
 //! A targeted plan lists changes that its apply would skip. Previews, guards and results go by what the apply does.
 
+use crate::reports::ENCRYPTION;
 use crate::support::*;
 
 const POOL: &str = r#"
@@ -101,25 +102,12 @@ fn the_bounds_count_however_they_are_given() {
 
 #[test]
 fn the_engine_is_asked_wherever_the_state_is() {
-    let encrypted = r#"
-variable "passphrase" { sensitive = true }
-terraform {
-  encryption {
-    key_provider "pbkdf2" "key" {
-      passphrase = var.passphrase
-      iterations = 200000
-    }
-    method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
-    state { method = method.aes_gcm.method }
-    plan { method = method.aes_gcm.method }
-  }
-}"#;
     let with_key = json!({"variables": {"passphrase": "sixteen-characters-or-more"}});
     for (project, options) in [
         (Project::new(TERRAFORM, POOL), json!({"state_file": "other.tfstate", "workspace": "w"})),
         (Project::new(TERRAFORM_0_13, POOL), json!({"state_file": "other.tfstate"})),
         (Project::on_http(TERRAFORM, POOL), json!({})),
-        (Project::new(TOFU, &format!("{POOL}{encrypted}")), with_key),
+        (Project::new(TOFU, &format!("{POOL}{ENCRYPTION}")), with_key),
         (Project::unit(TOFU, POOL, ""), json!({})),
     ] {
         shrinking(project, options).check(third()).changed().does(&[DELETE_THIRD]);
