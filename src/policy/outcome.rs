@@ -84,9 +84,13 @@ pub fn has_destroyed_everything(before: &Snapshot, exited_ok: bool, progress: &P
     exited_ok && progress.has_finished && before.state().is_some_and(is_destroyed)
 }
 
-/// Whether an apply that succeeded may have skipped this change: see [`super::bounds`]. A delete is never taken on trust.
+/// Whether even an apply that succeeds may skip this change: see [`super::bounds`]. A delete is never taken on trust.
+fn needs_proof(change: &Change) -> bool {
+    change.may_be_skipped || change.action == Action::Delete
+}
+
 fn is_unconfirmed(change: &Change, progress: &Progress) -> bool {
-    (change.may_be_skipped || change.action == Action::Delete) && !is_done(change, progress, None)
+    needs_proof(change) && !is_done(change, progress, None)
 }
 
 fn planned(plan: &Plan) -> Outcome {
@@ -249,8 +253,7 @@ impl Outcome {
     /// After a success, what is not done turned out to be no change, or was skipped by the engine.
     pub fn drop_undone(&mut self) {
         let undone = self.changes.extract_if(.., |_, (_, is_done)| !*is_done).map(|(_, (change, _))| change);
-        let skipped = undone.filter(|change| change.may_be_skipped || change.action == Action::Delete);
-        self.spared.extend(skipped.map(|change| change.address));
+        self.spared.extend(undone.filter(needs_proof).map(|change| change.address));
     }
 
     /// The objects that the plan's text changes, and that stay as they are. One that a serialised step skips may well be

@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use super::journal::Journal;
 use crate::engine::commands::Commands;
 use crate::engine::output::cause::Cause;
-use crate::model::plan::Action;
+use crate::model::plan::{Action, Plan};
+use crate::model::progress::Progress;
 use crate::model::snapshot::Snapshot;
 use crate::notice::Notice;
 use crate::policy::guard::{Approved, Guards};
@@ -72,15 +73,7 @@ pub fn apply(
     } else {
         commands.apply(&variables, approved.file())
     };
-    // The log needs the plan's secrets first. As a rule, the details are otherwise only for the report, and can be read
-    // meanwhile.
-    let mut logging = Logging::Live;
-    if project.transcript.has_log() || plan.is_bounded() || !project.engine.launcher.allows_overlap() {
-        if plan.permitted_details(project)?.is_none_or(|details| details.creates_secrets) {
-            logging = Logging::UpToProvisioners;
-        }
-        project.transcript.flush_log();
-    }
+    let logging = read_details_if_due(project, plan)?;
     plan.prepare_for_apply(project)?;
     let operation = Operation::run(project, &command, logging)?;
     let Operation { run, progress, .. } = &operation;
@@ -90,20 +83,8 @@ pub fn apply(
     journal.operations.push(run.clone());
 
     let exited_ok = run.rc == 0;
-    let details = stop::cleaning_up(|| plan.permitted_details(project));
-    match &details {
-        _ if !exited_ok || !progress.has_finished => {}
-        Ok(Some(_)) => {}
-        Ok(None) => project.transcript.warn(Notice::plain(UNLISTED)),
-        Err(error) => project
-            .transcript
-            .warn(Notice::new("The plan was applied, but its changes cannot be listed", format!(": {error:#}"))),
-    }
-    let details = details.ok().flatten();
-    // Under `-concise` the engine does not say what it begins.
-    let may_have_begun =
-        progress.has_started || project.engine.flags_for("apply").map_or(true, |flags| flags.mention("-concise"));
-    let has_new_secrets = may_have_begun && details.is_none_or(|details| details.creates_secrets);
+    let details = details_for_report(project, plan, exited_ok && progress.has_finished);
+    let has_new_secrets = may_have_begun(project, progress) && details.is_none_or(|details| details.creates_secrets);
     let needs_state = has_new_secrets || outcome::needs_state_after(details, exited_ok, progress);
     let after = needs_state.then(|| stop::cleaning_up(|| state::read(project)).ok()).flatten();
     // A token that may read neither a remote plan nor its state will never learn more than the outputs.
@@ -123,6 +104,35 @@ pub fn apply(
         return Ok(Some(after));
     }
     Ok(after)
+}
+
+/// As a rule the details are only for the report, and can be read beside the apply. But the log needs the plan's secrets
+/// first, and a plan with targets its graph. Returns how the apply may be logged.
+fn read_details_if_due(project: &mut Project, plan: &SavedPlan) -> Result<Logging> {
+    if !project.transcript.has_log() && !plan.is_bounded() && project.engine.launcher.allows_overlap() {
+        return Ok(Logging::Live);
+    }
+    let creates_secrets = plan.permitted_details(project)?.is_none_or(|details| details.creates_secrets);
+    project.transcript.flush_log();
+    Ok(if creates_secrets { Logging::UpToProvisioners } else { Logging::Live })
+}
+
+/// The apply has run, so details that cannot be read are no reason to fail. After a success they are worth a warning.
+fn details_for_report<'p>(project: &mut Project, plan: &'p SavedPlan, has_succeeded: bool) -> Option<&'p Plan> {
+    let warning = match stop::cleaning_up(|| plan.permitted_details(project)) {
+        Ok(Some(details)) => return Some(details),
+        Ok(None) => Notice::plain(UNLISTED),
+        Err(error) => Notice::new("The plan was applied, but its changes cannot be listed", format!(": {error:#}")),
+    };
+    if has_succeeded {
+        project.transcript.warn(warning);
+    }
+    None
+}
+
+/// Under `-concise` the engine does not say what it begins.
+fn may_have_begun(project: &Project, progress: &Progress) -> bool {
+    progress.has_started || project.engine.flags_for("apply").map_or(true, |flags| flags.mention("-concise"))
 }
 
 /// Notes the outputs after the last apply. `after` is what that returned.

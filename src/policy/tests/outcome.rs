@@ -5,6 +5,7 @@ use crate::model::progress::Event::{Completed, Finished, MovedFrom, Started, Wil
 use crate::model::progress::Operation::{Create, Destroy, Invoke, Update};
 use crate::model::progress::{Event, Operation, Progress};
 use crate::model::snapshot::Snapshot;
+use crate::policy::bounds::cast_doubt;
 use crate::policy::outcome::{Evidence, Outcome, Run, has_destroyed_everything, needs_state_after, outcome};
 use crate::testing::build::{plan, plan_of, resource_change, snapshot};
 
@@ -27,6 +28,11 @@ impl Seen {
     fn outputs_only(self, before: u32, after: u32) -> Self {
         let only = |value| Snapshot::OutputsOnly([("n".to_string(), json!({"value": value}))].into_iter().collect());
         Self { states: Some((only(before), only(after))), ..self }
+    }
+
+    fn taint_after(&mut self, address: &str) {
+        let Some((_, Snapshot::Whole(after))) = &mut self.states else { unreachable!() };
+        after.instances.iter_mut().find(|instance| instance.address == address).unwrap().is_tainted = true;
     }
 
     fn run(&self) -> Run<'_> {
@@ -101,8 +107,7 @@ fn a_failure_reports_how_far_it_got() {
 #[test]
 fn a_tainted_object_changes_the_state_but_is_not_done() {
     let mut seen = exit(1, &[Started(Create, "a.b".into())]).between(&[], &["a.b"]);
-    let Some((_, Snapshot::Whole(after))) = &mut seen.states else { unreachable!() };
-    after.instances[0].is_tainted = true;
+    seen.taint_after("a.b");
     assert_is(&seen.applying(&plan(&[("a.b", "create")])), "failed, changed; create a.b undone");
 }
 
@@ -171,6 +176,48 @@ fn a_delete_that_a_targeted_apply_skipped_is_dropped() {
     outcome.drop_undone();
     assert_eq!(outcome.spared(), ["a.c"]);
     assert_is(&outcome, "ok, changed; delete a.b done");
+}
+
+/// As for a remote run with targets, which has no graph to settle the doubt beforehand.
+fn in_doubt(changes: &[(&str, &str)]) -> Plan {
+    let mut plan = plan(changes);
+    cast_doubt(&mut plan, None);
+    plan
+}
+
+#[test]
+fn a_change_in_doubt_is_done_only_if_a_line_or_the_state_shows_it() {
+    let plan = in_doubt(&[("a.new", "create"), ("a.other", "create"), ("a.same", "update"), ("a.told", "update")]);
+    let lines = exit(0, &[did(Update, "a.told"), vec![Finished]].concat());
+    assert!(needs_state_after(Some(&plan), true, &lines.progress));
+    let mut seen = lines.between(&["a.same", "a.told"], &["a.new", "a.same", "a.told"]);
+    // The state of `a.same` differs, as after a refresh. But lines are printed, and none is about that.
+    seen.taint_after("a.same");
+    let mut outcome = seen.applying(&plan);
+    outcome.drop_undone();
+    assert_is(&outcome, "ok, changed; create a.new done; update a.told done");
+    assert_eq!(outcome.spared(), ["a.other", "a.same"]);
+}
+
+#[test]
+fn with_no_lines_a_change_in_doubt_is_skipped_only_if_the_state_shows_that() {
+    let plan = in_doubt(&[("a.b", "delete,create")]);
+    let mut seen = exit(0, &[Finished]).between(&["a.b"], &["a.b"]);
+    assert_is(&seen.applying(&plan), "ok, unchanged; replace a.b undone");
+    seen.taint_after("a.b");
+    assert_is(&seen.applying(&plan), "ok, changed; replace a.b done");
+    assert_is(&exit(0, &[Finished]).applying(&plan), "ok, changed; replace a.b done");
+}
+
+#[test]
+fn a_spared_change_that_the_engine_makes_after_all_is_reported() {
+    let mut plan = plan(&[("a.b", "delete"), ("a.c", "delete")]);
+    plan.spared = std::mem::take(&mut plan.changes);
+    for (code, verdict) in [(0, "ok"), (1, "failed")] {
+        let outcome = exit(code, &[did(Destroy, "a.b"), vec![Finished]].concat()).applying(&plan);
+        assert_is(&outcome, &format!("{verdict}, changed; delete a.b done"));
+        assert_eq!(outcome.spared(), ["a.c"]);
+    }
 }
 
 #[test]
