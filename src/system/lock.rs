@@ -46,7 +46,19 @@ pub struct Lock {
     own_files: Vec<PathBuf>,
 }
 
+/// A file that says who holds the lock with this key.
+struct Note {
+    key: String,
+    pid: u32,
+    path: PathBuf,
+}
+
 impl Claimant {
+    /// The notes of a task that was killed would otherwise stay until somebody has to wait for a lock.
+    pub fn sweep_notes(&self) {
+        notes_of_the_living(self);
+    }
+
     /// An exclusive lock on a name, across the host.
     pub fn lock_name(&self, name: &str, subject: &str, timeout: Duration) -> Result<Lock> {
         let (claim, started) = (&Claim { claimant: self, subject, timeout }, Instant::now());
@@ -197,16 +209,25 @@ fn leave_note(key: &str, claimant: &Claimant) -> Option<PathBuf> {
 
 /// The living processes that have left a note for a lock, each with its ID. Others may hold it without one.
 fn holders(key: &str, claimant: &Claimant) -> Vec<(u32, String)> {
-    let describe = |entry: fs::DirEntry| {
-        let pid: u32 = entry.file_name().to_str()?.strip_prefix(key)?.strip_prefix('.')?.parse().ok()?;
-        let is_alive = test_kill_process(Pid::from_raw(pid.try_into().ok()?)?) != Err(rustix::io::Errno::SRCH);
+    let notes = notes_of_the_living(claimant).into_iter().filter(|note| note.key == key);
+    // Another user's note may not be readable, and then the process ID has to do.
+    let describe =
+        |Note { pid, path, .. }| (pid, format!("process {pid} ({})", fs::read_to_string(path).unwrap_or_default()));
+    notes.map(describe).collect()
+}
+
+/// Removes on its way the notes of processes that were killed.
+fn notes_of_the_living(claimant: &Claimant) -> Vec<Note> {
+    let read = |entry: fs::DirEntry| {
+        let name = entry.file_name();
+        // A draft of a lock file has nothing before its dot.
+        let (key, pid) = name.to_str()?.split_once('.').filter(|(key, _)| !key.is_empty())?;
+        let note = Note { key: key.into(), pid: pid.parse().ok()?, path: entry.path() };
+        let is_alive = test_kill_process(Pid::from_raw(note.pid.try_into().ok()?)?) != Err(rustix::io::Errno::SRCH);
         if !is_alive {
-            let _ = fs::remove_file(entry.path());
+            let _ = fs::remove_file(&note.path);
         }
-        let is_note = entry.file_type().ok()?.is_file();
-        // Another user's note may not be readable, and then the process ID has to do.
-        (is_alive && is_note)
-            .then(|| (pid, format!("process {pid} ({})", fs::read_to_string(entry.path()).unwrap_or_default())))
+        (is_alive && entry.file_type().ok()?.is_file()).then_some(note)
     };
-    folder(claimant).into_iter().flat_map(fs::read_dir).flatten().flatten().filter_map(describe).collect()
+    folder(claimant).into_iter().flat_map(fs::read_dir).flatten().flatten().filter_map(read).collect()
 }

@@ -71,9 +71,9 @@ pub(super) fn lock_new_folder(folder: &Path) -> io::Result<Option<File>> {
     folder.exists().then_some(lock).transpose()
 }
 
-/// Removes the folders of this user's runs that were killed before they could.
-pub fn sweep(temp_dir: &Path) {
-    let user = rustix::process::geteuid().as_raw();
+/// Removes the folders of this user's runs that were killed before they could. Returns whether there were any.
+pub fn sweep(temp_dir: &Path) -> bool {
+    let (user, mut has_found) = (rustix::process::geteuid().as_raw(), false);
     for entry in fs::read_dir(temp_dir).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(PREFIX)
             && entry.metadata().is_ok_and(|found| found.is_dir() && found.uid() == user)
@@ -81,6 +81,8 @@ pub fn sweep(temp_dir: &Path) {
             && lock.try_lock().is_ok()
         {
             let _ = fs::remove_dir_all(entry.path());
+            has_found = true;
         }
     }
+    has_found
 }

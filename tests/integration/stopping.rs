@@ -60,11 +60,18 @@ fn any_signal_interrupts_the_engine_once() {
 fn quick_a_killed_worker_is_covered_by_the_front_and_swept_by_the_next_run() {
     let project = Project::new(TERRAFORM, WAITING);
     let task = start_waiting(&project, json!({"variables": {"name": "task"}}));
-    signal(children_of(task.id())[0], Signal::KILL);
+    let worker = children_of(task.id())[0];
+    let lock_notes = || {
+        let names = std::fs::read_dir("/tmp/ansible-terraform-locks").unwrap().flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.to_string_lossy().ends_with(&format!(".{worker}"))).count()
+    };
+    assert!(lock_notes() > 0);
+    signal(worker, Signal::KILL);
     Outcome::of(&task.wait_with_output().unwrap()).failed("worker process was killed by signal 9");
     wait_until("the engine has exited", || !project.has(".terraform.tfstate.lock.info"));
     assert_eq!(project.leftovers().len(), 1);
     project.check(json!({})).changed();
+    assert_eq!(lock_notes(), 0);
     assert_recovers(&project);
 }
 

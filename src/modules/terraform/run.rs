@@ -40,7 +40,9 @@ pub fn run(options: Options, mode: Mode, environment: &Environment) -> Result<Re
     let (mut transcript, mut journal) = (Transcript::new(request.log_file.as_deref())?, Journal::default());
     transcript.live = Live::start(request.progress_pipe);
     request.timeout.into_iter().for_each(stop::after);
-    scratch::sweep(environment.temp_dir());
+    if scratch::sweep(environment.temp_dir()) {
+        environment.claimant(None).sweep_notes();
+    }
     let result = panics::contain(|| run_attempts(&request, &engine, &mut transcript, &mut journal));
     journal.unlearnt.iter().for_each(|apply| transcript.withhold_new_values(apply));
     transcript.flush_log();
