@@ -43,7 +43,12 @@ def serve(folder: Path, token: str) -> None:
     (folder / "consul.json").write_text(json.dumps(chosen))
     command = [str(TOOLS / "consul/bin/consul"), "agent", "-dev", "-config-file=consul.json"]
     log = folder / "log"
-    with log.open("wb") as output, subprocess.Popen(command, cwd=folder, env={}, stdout=output, stderr=output) as agent:
+    # The agent makes a folder there whenever it starts.
+    env = {"TMPDIR": str(folder)}
+    with (
+        log.open("wb") as output,
+        subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output) as agent,
+    ):
         try:
             wait_until_ready(agent, lambda: can_lock(port, token), log)
             announce_and_wait(f"http://{ADDRESS}:{port}")
