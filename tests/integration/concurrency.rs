@@ -5,12 +5,15 @@ use crate::support::*;
 const FORKS: usize = 32;
 
 /// The apply writes `arrived-NAME`, and goes on once the file `go` exists.
+///
+/// The provisioner ignores the interrupt that reaches it along with the engine. Otherwise its death could end the apply
+/// before the engine has said that it was interrupted.
 pub const WAITING: &str = r#"
 variable "name" { default = "task" }
 resource "terraform_data" "first" {}
 resource "terraform_data" "waits" {
   depends_on = [terraform_data.first]
-  provisioner "local-exec" { command = "touch arrived-${var.name}; until [ -e go ]; do sleep 0.2; done" }
+  provisioner "local-exec" { command = "trap '' INT; touch arrived-${var.name}; until [ -e go ]; do sleep 0.2; done" }
 }
 output "name" { value = "${var.name} in ${terraform.workspace}" }
 "#;
