@@ -152,6 +152,18 @@ fn the_macos_executables_have_the_right_format_libraries_and_signature() {
     }
 }
 
+/// Otherwise each worker would compile it anew.
+#[test]
+fn a_worker_inherits_the_action_plugin_from_ansibles_main_process() {
+    let project = Project::new(TERRAFORM, "");
+    project.install_collection(ANSIBLE);
+    project.write("../action_plugins/loaded_modules.py", include_str!("../action_plugins/loaded_modules.py"));
+    let tasks =
+        json!([{"loaded_modules": {}, "register": "result"}, {"ferric.terraform.terraform": {}, "when": false}]);
+    let loaded = project.play(&mut project.ansible(ANSIBLE, "ansible-playbook"), json!({"tasks": tasks}));
+    assert!(loaded.list("names").contains(&json!("ansible_collections.ferric.terraform.plugins.action.binary")));
+}
+
 #[test]
 fn cargo_installs_from_git_and_install_sets_up_the_modules() {
     let project = Project::new(TERRAFORM, "");
