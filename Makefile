@@ -1,6 +1,6 @@
 TOOLS := $(CURDIR)/.tools
 BINARY := target/release/ansible-terraform
-INSTALL := $(TOOLS)/boot/bin/python tools/install.py
+INSTALL := $(TOOLS)/boot/bin/python -m tools.install
 PYTHON_SOURCE := tools bench collection/plugins/action collection/plugins/inventory collection/plugins/lookup \
 	collection/plugins/plugin_utils
 
@@ -9,8 +9,8 @@ WITH_TOOLS := PATH="$(TOOLS)/bin:$(TOOLS)/ansible/bin:$$PATH" TF_CLI_CONFIG_FILE
 	CHECKPOINT_DISABLE=1 AWS_EC2_METADATA_DISABLED=true ANSIBLE_HOME="$(CURDIR)/.ansible" \
 	ANSIBLE_REMOTE_TEMP="$(CURDIR)/.ansible/tmp"
 
-# One thread more than there are cores, since many tests wait.
-THREADS = --test-threads $$(($$(getconf _NPROCESSORS_ONLN) + 1))
+# Two threads more than there are cores, since many tests wait.
+THREADS = --test-threads $$(($$(getconf _NPROCESSORS_ONLN) + 2))
 
 # As old as the start of the last release build. The tests refuse a build that has newer sources than its stamp.
 BUILD_STAMP := target/release/.stamp

@@ -1,4 +1,4 @@
-"""Install pinned tools into .tools/: `install.py GROUP...`, where a group is a key of CONDA."""
+"""Install pinned tools into .tools/: `python -m tools.install GROUP...`, where a group is a key of CONDA."""
 
 import asyncio
 import hashlib
@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 import rattler
+
+from tools import prelink
 
 ROOT = Path(__file__).resolve().parent.parent
 # Resolved, so that checkouts that share one .tools through a link all write the same paths into it.
@@ -104,6 +106,9 @@ COMMUNITY_PACKAGE = "ansible==15.1.0"
 # only a project that names example.com/acme gets them.
 ACME_ONLY = ["local-2.9.0"]
 
+# The prefixes whose program gets a copy in `prelinked`, beside `bin`. The older engines are built that way already.
+PRELINKED = {"terraform-1.15.5": "terraform", "opentofu-1.11.5": "tofu", "terragrunt-1.0.6": "terragrunt"}
+
 
 def is_current(name: str, pins: list[str]) -> bool:
     """Tell whether the pins are installed, clearing away a stale or half-made prefix if not."""
@@ -150,9 +155,26 @@ def add_community_package() -> None:
     mark_current(marker, [COMMUNITY_PACKAGE])
 
 
+def pin_of(source: Path) -> str:
+    """Changes when the file does, so that what was made with it is made again."""
+    return f"{source.name}={hashlib.sha256(source.read_bytes()).hexdigest()[:12]}"
+
+
+def add_prelinked_copy(name: str, program: str) -> None:
+    folder, pins = f"{name}/prelinked", [pin_of(Path(prelink.__file__))]
+    if is_current(folder, pins):
+        return
+    original, copy = TOOLS / name / "bin" / program, TOOLS / folder / program
+    copy.parent.mkdir()
+    # The engine tests also run on macOS, whose executables have another format.
+    copy.write_bytes(prelink.prelinked(original) if sys.platform == "linux" else original.read_bytes())
+    copy.chmod(0o755)
+    mark_current(folder, pins)
+
+
 def build_sshd_account() -> None:
     source = ROOT / "tools/sshd_account.c"
-    pins = [f"{source.name}={hashlib.sha256(source.read_bytes()).hexdigest()[:12]}"]
+    pins = [pin_of(source)]
     if is_current("sshd-account", pins):
         return
     (TOOLS / "sshd-account").mkdir()
@@ -187,6 +209,8 @@ async def main(groups: list[str]) -> None:
     for group in groups:
         for name, pins in CONDA[group].items():
             await install_conda(name, pins)
+            if name in PRELINKED:
+                add_prelinked_copy(name, PRELINKED[name])
         for name, (python, pins) in PYPI.get(group, {}).items():
             install_pypi(name, python, pins)
     if "test" in groups:

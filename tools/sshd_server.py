@@ -46,6 +46,8 @@ def write_settings(folder: Path, port: int) -> None:
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host_key\nAuthorizedKeysFile {folder}/user_key.pub\n"
         "PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n"
         "PerSourcePenalties no\nSubsystem sftp internal-sftp\n"
+        # The default exchange is several times as much work, and many tests connect anew for each command.
+        "KexAlgorithms curve25519-sha256\n"
         f"SetEnv {' '.join(f'{name}={value}' for name, value in engine_environment.items())}\n"
     )
     (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host_key.pub').read_text()}")

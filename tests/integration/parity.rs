@@ -63,14 +63,18 @@ fn outcome_with(modules: &[&str]) -> (Vec<Value>, Value) {
     let project = Project::new(TERRAFORM, MAIN);
     project.write("values.tfvars", "label = \"wins\"").write("other.hcl", "path = \"other.tfstate\"");
     let mut all = Vec::new();
-    for (mut task, module) in tasks().into_iter().zip(modules.iter().cycle()) {
+    let registers: Vec<String> = (0..tasks().len()).map(|number| format!("task_{number}")).collect();
+    for ((mut task, module), register) in tasks().into_iter().zip(modules.iter().cycle()).zip(&registers) {
         let arguments =
             project.arguments(with(&json!({"backend_config": {"path": "main.tfstate"}}), task["args"].take()));
         task.as_object_mut().unwrap().remove("args");
-        all.push(with(&task, json!({*module: arguments, "register": "last", "ignore_errors": true})));
-        all.push(json!({"set_fact": {"result": {"all": "{{ result.all | default([]) + [last] }}"}}}));
+        if *module == PEER {
+            task["environment"] = json!({LESS_COLLECTING.0: LESS_COLLECTING.1});
+        }
+        all.push(with(&task, json!({*module: arguments, "register": register, "ignore_errors": true})));
     }
-    let result = project.play(&mut project.ansible_playbook(ANSIBLE), json!({"tasks": all}));
+    all.push(json!({"set_fact": {"result": {"all": format!("{{{{ [{}] }}}}", registers.join(", "))}}}));
+    let result = project.play(project.ansible_playbook(ANSIBLE).env("ANSIBLE_PIPELINING", "1"), json!({"tasks": all}));
     let essence = |result: &Value| {
         let is_verdict = |line: &&Value| {
             ["Apply complete", "Destroy complete", "No changes", "Plan: "]

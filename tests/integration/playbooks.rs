@@ -4,7 +4,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::support::*;
-use crate::terragrunt::TERRAGRUNT;
 
 fn checkout() -> Project {
     let mut project = Project::new(TERRAFORM, "");

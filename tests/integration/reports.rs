@@ -184,7 +184,9 @@ terraform {
   encryption {
     key_provider "pbkdf2" "key" {
       passphrase = var.passphrase
-      iterations = 200000
+      # The cheapest settings that OpenTofu allows. Each command derives the key several times.
+      iterations    = 200000
+      hash_function = "sha256"
     }
     method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
     state { method = method.aes_gcm.method }

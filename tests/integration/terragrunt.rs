@@ -5,8 +5,6 @@
 use crate::concurrency::WAITING;
 use crate::support::*;
 
-pub const TERRAGRUNT: &str = "terragrunt-1.0.6/bin/terragrunt";
-
 fn unit(engine: &str, module: &str) -> Project {
     let mut project = Project::new(TERRAGRUNT, "");
     project.env("TG_TF_PATH", tool(engine)).write("../module/main.tf", module);

@@ -59,6 +59,7 @@ terraform {
     key_provider "pbkdf2" "key" {
       passphrase = "a passphrase of some length"
       iterations = 200000
+      hash_function = "sha256"
     }
     method "aes_gcm" "method" { keys = key_provider.pbkdf2.key }
     state { method = method.aes_gcm.method }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
+use super::frugality::{FRUGAL_ENGINE, LESS_COLLECTING};
 use super::loopback::{Server, fresh_name};
 use super::{Project, Value, json, tool};
 
@@ -53,10 +54,13 @@ impl Hcp {
     /// Its remote runs execute `engine`.
     pub fn fresh(engine: &str) -> Self {
         let hcp = Self { organization: fresh_name("organization") };
-        let environment = json!({
+        let mut environment = json!({
             "PATH": "/usr/bin:/bin", "TF_CLI_CONFIG_FILE": tool("terraformrc"),
             "CHECKPOINT_DISABLE": "1", "AWS_EC2_METADATA_DISABLED": "true",
         });
+        for (name, value) in FRUGAL_ENGINE.into_iter().chain([LESS_COLLECTING]) {
+            environment[name] = value.into();
+        }
         hcp.control("POST", "", json!({"engine": tool(engine), "environment": environment}));
         hcp
     }

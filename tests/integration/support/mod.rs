@@ -2,6 +2,7 @@ mod advice;
 mod ansible;
 mod builds;
 mod consul;
+mod frugality;
 mod hcp;
 mod http_state;
 mod loopback;
@@ -22,6 +23,7 @@ use std::time::{Duration, Instant};
 pub use ansible::*;
 pub use builds::*;
 pub use consul::*;
+pub use frugality::LESS_COLLECTING;
 pub use hcp::*;
 pub use http_state::*;
 pub use outcome::Outcome;
@@ -35,8 +37,10 @@ pub use servers::*;
 pub use side_by_side::*;
 pub use time_limits::*;
 
-pub const TERRAFORM: &str = "terraform-1.15.5/bin/terraform";
-pub const TOFU: &str = "opentofu-1.11.5/bin/tofu";
+// tools/prelink.py explains these copies. The tests of playbooks/ run the originals, in .tools/bin.
+pub const TERRAFORM: &str = "terraform-1.15.5/prelinked/terraform";
+pub const TOFU: &str = "opentofu-1.11.5/prelinked/tofu";
+pub const TERRAGRUNT: &str = "terragrunt-1.0.6/prelinked/terragrunt";
 pub const CURRENT: Releases = Releases(&[TERRAFORM, TOFU]);
 pub const TERRAFORM_0_12: &str = "terraform-0.12.31/bin/terraform";
 pub const TERRAFORM_0_13: &str = "terraform-0.13.7/bin/terraform";

@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use std::env::join_paths;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -8,7 +9,8 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::{MODULE, NODES, Outcome, TERRAFORM_0_12, Value, json, repo, tool, with};
+use super::frugality::{FRUGAL_ANSIBLE, FRUGAL_ENGINE, LESS_COLLECTING};
+use super::{CURRENT, MODULE, NODES, Outcome, TERRAFORM_0_12, Value, json, repo, tool, with};
 
 /// A scratch folder with a project, a temporary folder and a home, and an engine to run there.
 pub struct Project {
@@ -33,7 +35,8 @@ impl Project {
         for name in [folder, "tmp", "home", "args"] {
             fs::create_dir_all(base.join(name)).unwrap();
         }
-        let search = format!("{}:{}:/usr/bin:/bin", tool("bin").display(), tool("ansible/bin").display());
+        let engines = CURRENT.into_iter().map(|engine| tool(engine).parent().unwrap().into());
+        let search = join_paths(engines.chain([tool("ansible/bin"), "/usr/bin".into(), "/bin".into()])).unwrap();
         let mut project = Self {
             root,
             dir: base.join(folder),
@@ -48,10 +51,8 @@ impl Project {
             .env("TMPDIR", base.join("tmp"))
             .env("LANG", "C.UTF-8");
         project.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
-        // The engine and a provider would otherwise make new keys each time that they meet, which is half of a small plan.
-        project.env("TF_DISABLE_PLUGIN_TLS", "1");
-        // The tests keep every core busy as it is, so further threads in an engine would only add to the work.
-        project.env("GOMAXPROCS", "1");
+        project.env.extend(FRUGAL_ENGINE.map(|(name, value)| (name.into(), value.into())));
+        project.write("../home/.ansible.cfg", FRUGAL_ANSIBLE);
         if engine == TERRAFORM_0_12 {
             project.defaults["plugin_paths"] = json!([tool("terraform-0.12.31/bin")]);
         } else {
@@ -221,7 +222,7 @@ impl Project {
     #[track_caller]
     pub fn bare_in(&self, workspace: &str, args: &str) -> String {
         let mut command = self.command(self.env.get("REAL_ENGINE").map_or(self.engine.as_os_str(), |real| real));
-        command.envs((!workspace.is_empty()).then_some(("TF_WORKSPACE", workspace)));
+        command.envs([LESS_COLLECTING]).envs((!workspace.is_empty()).then_some(("TF_WORKSPACE", workspace)));
         let output = command.current_dir(&self.dir).args(args.split(' ')).output().unwrap();
         assert!(output.status.success(), "{args}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()

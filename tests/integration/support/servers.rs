@@ -14,7 +14,8 @@ pub fn moto() -> &'static str {
     let (_, url) = SERVER.get_or_init(|| {
         let mut command = Command::new(tool("moto/bin/python"));
         command.arg(repo("tools/moto_server.py")).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut child = command.spawn().unwrap();
+        // At the first request for EC2, moto would make thousands of images. It starts an instance from any ID without them.
+        let mut child = command.env("MOTO_EC2_LOAD_DEFAULT_AMIS", "false").spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         (child, url)
     });
