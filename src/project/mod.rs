@@ -7,6 +7,8 @@ pub mod hosted;
 pub mod identity;
 pub mod init;
 mod init_record;
+#[cfg(target_os = "linux")]
+mod late_write;
 pub mod live;
 pub mod location;
 pub mod locks;

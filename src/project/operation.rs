@@ -34,7 +34,11 @@ struct Unsaved {
 impl Operation {
     pub fn run(project: &mut Project, command: &Command, logging: Logging) -> Result<Self> {
         let _reservation = errored_file::reserve(project)?;
-        let (run, mut progress) = project.transcript.run(project.engine, command, logging)?;
+        let operate = |project: &mut Project| project.transcript.run(project.engine, command, logging);
+        // Only Linux tells a watcher when a file is closed.
+        #[cfg(target_os = "linux")]
+        let operate = |project: &mut Project| super::late_write::guard(project, operate);
+        let (run, mut progress) = operate(project)?;
         let unsaved = stop::cleaning_up(|| {
             wait_for_remote_run(project, &run, &mut progress);
             secure_unsaved_state(project, &run)

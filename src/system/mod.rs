@@ -2,6 +2,8 @@
 
 pub mod lock;
 pub mod memory;
+#[cfg(target_os = "linux")]
+pub mod overwrites;
 pub mod panics;
 pub mod pipe;
 pub mod process;

@@ -41,6 +41,7 @@ struct Shared {
     /// The running children that lose nothing by being killed.
     expendable: Vec<Target>,
     has_killed: bool,
+    before_interrupt: Option<Box<dyn FnOnce() + Send>>,
     wake_waiter: Option<Box<dyn FnOnce() + Send>>,
     front: Option<UnixStream>,
 }
@@ -51,6 +52,7 @@ static SHARED: Mutex<Shared> = Mutex::new(Shared {
     uninterrupted: Vec::new(),
     expendable: Vec::new(),
     has_killed: false,
+    before_interrupt: None,
     wake_waiter: None,
     front: None,
 });
@@ -96,6 +98,9 @@ pub(super) fn interrupt_reported_children(reports: &[u8]) {
 pub(super) fn request(reason: Stopped) {
     let mut shared = shared();
     shared.stopped.get_or_insert(reason);
+    if let Some(prepare) = shared.before_interrupt.take() {
+        prepare();
+    }
     for target in shared.uninterrupted.clone() {
         shared.toggle(target);
         interrupt(target);
@@ -144,6 +149,18 @@ pub fn cleaning_up<T>(work: impl FnOnce() -> T) -> T {
     let outcome = work();
     shared().is_cleaning_up = was_cleaning_up;
     outcome
+}
+
+/// If a stop is requested during `work`, calls `prepare` before any child is interrupted. Returns the results of both.
+pub fn preparing_for_interrupt<T, P: Send + 'static>(
+    prepare: impl FnOnce() -> P + Send + 'static,
+    work: impl FnOnce() -> T,
+) -> (T, Option<P>) {
+    let (sender, prepared) = mpsc::channel();
+    shared().before_interrupt = Some(Box::new(move || drop(sender.send(prepare()))));
+    let outcome = work();
+    shared().before_interrupt = None;
+    (outcome, prepared.try_recv().ok())
 }
 
 /// Starts a child unless a stop was requested. No request can fall between the check and the start.

@@ -75,6 +75,38 @@ fn quick_a_killed_worker_is_covered_by_the_front_and_swept_by_the_next_run() {
     assert_recovers(&project);
 }
 
+/// Interrupts an apply that waits after its first object. Once the real engine has stopped, the shell code in `ending`
+/// stands in for OpenTofu's late write, which comes only once in hundreds of interrupts.
+fn interrupt_with_ending(ending: &str) -> (Project, Outcome) {
+    let mut project = Project::new(TOFU, WAITING);
+    project.write("terraform.tfstate.backup", "an older state");
+    project.fake("faulty").env("FAULTY_VERB", "apply");
+    project.env("FAULT", format!("trap : INT; \"$REAL_ENGINE\" \"$@\"; sleep 1; {ending}; exit 1"));
+    let task = start_waiting(&project, json!({}));
+    signal(task.id(), Signal::TERM);
+    let reply = Outcome(serde_json::from_slice(&task.wait_with_output().unwrap().stdout).unwrap());
+    (project, reply.failed("the task was interrupted"))
+}
+
+#[test]
+fn a_final_state_that_a_late_write_spoils_is_put_back() {
+    side_by_side([": >terraform.tfstate", "printf '{\"version\": 4,' >terraform.tfstate"], |ending| {
+        let (mut project, reply) = interrupt_with_ending(ending);
+        assert_eq!(reply.says("warnings", "final state has been put back")["changes"][0]["done"], true);
+        project.unset("FAULTY_VERB");
+        assert_recovers(&project);
+    });
+}
+
+#[test]
+fn a_state_that_may_not_be_the_final_one_is_kept_but_not_put_back() {
+    // What was written the first time is never seen whole, so it could have been a newer state.
+    let (project, reply) = interrupt_with_ending("echo unseen >terraform.tfstate; sleep 1; : >terraform.tfstate");
+    reply.says("warnings", "the latest state that was seen is in");
+    project.run(json!({})).refused("The state file is empty, but its backup has resources");
+    assert_eq!(project.instances_in("terraform.tfstate.backup"), 2);
+}
+
 #[test]
 fn quick_timeout_interrupts_and_fails() {
     for engine in CURRENT {
