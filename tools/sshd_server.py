@@ -1,4 +1,4 @@
-"""Serve SSH on a free loopback port until standard input closes: `sshd_server.py FOLDER`.
+"""Serve SSH on a free loopback port until standard input closes: `sshd_server.py FOLDER [SSHD_FLAG...]`.
 
 Writes keys to FOLDER, and an inventory, ssh.yml, with the host `remote`. Prints `ready` once it listens.
 The server has no privileges and needs no account, whoever starts it: see sshd_account.c.
@@ -46,8 +46,6 @@ def write_settings(folder: Path, port: int) -> None:
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host_key\nAuthorizedKeysFile {folder}/user_key.pub\n"
         "PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n"
         "PerSourcePenalties no\nSubsystem sftp internal-sftp\n"
-        # The default exchange is several times as much work, and many tests connect anew for each command.
-        "KexAlgorithms curve25519-sha256\n"
         f"SetEnv {' '.join(f'{name}={value}' for name, value in engine_environment.items())}\n"
     )
     (folder / "known_hosts").write_text(f"[127.0.0.1]:{port} {(folder / 'host_key.pub').read_text()}")
@@ -73,13 +71,13 @@ def give_up_root_privileges() -> None:
         sys.exit(f"cannot give up root's privileges: {os.strerror(ctypes.get_errno())}")
 
 
-def serve(folder: Path) -> None:
+def serve(folder: Path, flags: list[str]) -> None:
     port = free_port()
     write_settings(folder, port)
     if os.geteuid() == 0:
         give_up_root_privileges()
     with subprocess.Popen(
-        [TOOLS / "openssh/bin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "sshd.log"],
+        [TOOLS / "openssh/bin/sshd", "-D", "-f", folder / "sshd_config", "-E", folder / "sshd.log", *flags],
         env={"LD_PRELOAD": str(TOOLS / "sshd-account/preload.so"), "HOME": str(folder)},
     ) as sshd:
         while not is_listening(port):
@@ -92,4 +90,4 @@ def serve(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    serve(Path(sys.argv[1]))
+    serve(Path(sys.argv[1]), sys.argv[2:])

@@ -1,4 +1,4 @@
-"""Python runs this at its start. The tests' plays are too short to need the collector, which takes a sixth of each."""
+"""Python runs this at its start. The tests' plays are too short to need the collector."""
 
 import atexit
 import gc

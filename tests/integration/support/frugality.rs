@@ -13,3 +13,6 @@ pub const LESS_COLLECTING: (&str, &str) = ("GOGC", "400");
 
 /// An ansible.cfg. By default Ansible looks a thousand times a second whether a task has ended.
 pub const FRUGAL_ANSIBLE: &str = "[defaults]\ninternal_poll_interval = 0.02\n";
+
+/// A flag for sshd. The default key exchange is more work, and many tests connect anew for each command.
+pub const FRUGAL_SSHD: &str = "-oKexAlgorithms=curve25519-sha256";

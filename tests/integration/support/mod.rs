@@ -37,7 +37,7 @@ pub use servers::*;
 pub use side_by_side::*;
 pub use time_limits::*;
 
-// tools/prelink.py explains these copies. The tests of playbooks/ run the originals, in .tools/bin.
+// tools/prelink.py explains these copies. The tests of playbooks/ run the original engines, in .tools/bin.
 pub const TERRAFORM: &str = "terraform-1.15.5/prelinked/terraform";
 pub const TOFU: &str = "opentofu-1.11.5/prelinked/tofu";
 pub const TERRAGRUNT: &str = "terragrunt-1.0.6/prelinked/terragrunt";

@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::frugality::FRUGAL_SSHD;
 use super::{Project, Value, json, repo, tool};
 
 /// The URL of moto. It ends when its standard input closes, which is when the tests do.
@@ -14,7 +15,7 @@ pub fn moto() -> &'static str {
     let (_, url) = SERVER.get_or_init(|| {
         let mut command = Command::new(tool("moto/bin/python"));
         command.arg(repo("tools/moto_server.py")).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        // At the first request for EC2, moto would make thousands of images. It starts an instance from any ID without them.
+        // At the first request for EC2, moto would make its stock of images. It starts an instance from any ID without them.
         let mut child = command.env("MOTO_EC2_LOAD_DEFAULT_AMIS", "false").spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         (child, url)
@@ -76,8 +77,8 @@ impl Sshd {
     /// Writes the inventory file `ssh.yml` beside the project.
     pub fn start(project: &Project) -> Self {
         let mut command = project.command(tool("python/bin/python"));
-        command.arg(repo("tools/sshd_server.py")).arg(project.outside("")).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.spawn().unwrap();
+        command.arg(repo("tools/sshd_server.py")).arg(project.outside("")).arg(FRUGAL_SSHD);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         assert_eq!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "ready");
         Self(child)
     }
